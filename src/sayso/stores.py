@@ -60,12 +60,18 @@ def _open_folder(settings: Settings, clock: Clock) -> tuple[Journal, Index]:
 
 def _folder_database(settings: Settings) -> SqliteDatabase:
     if settings.store == THROWAWAY_STORE:
-        return ThrowawayDatabase()
+        return ThrowawayDatabase(_back_up)
     if not settings.store.strip() or not is_folder(settings.store) or "\0" in settings.store:
         raise InvalidInput(f"store: must be a folder, a postgresql:// URL, or {THROWAWAY_STORE}")
     folder = Path(settings.store).expanduser().absolute()
     _keep_out_of_git(folder)
-    return SqliteDatabase(folder)
+    return SqliteDatabase(folder, _back_up)
+
+
+def _back_up(folder: Path, file: Path) -> None:
+    from sayso.archive.backup import back_up_before_migration
+
+    back_up_before_migration(folder, file)
 
 
 def _keep_out_of_git(folder: Path) -> None:
@@ -74,7 +80,7 @@ def _keep_out_of_git(folder: Path) -> None:
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not any(folder.iterdir()):
-            (folder / ".gitignore").write_text("*\n")
+            (folder / ".gitignore").write_bytes(b"*\n")
 
 
 def _open_postgres(settings: Settings, clock: Clock) -> tuple[Journal, Index]:

@@ -35,14 +35,7 @@ def back_up(journal: Journal, sink: IO[bytes], passphrase: str | None) -> Backup
         encryption.require_strong(passphrase)
     with tempfile.TemporaryDirectory(prefix="sayso-") as name:
         copy, keys = Path(name), journal.keeper.current()
-        # Heads first, since they may lag the journal and must not lead it.
-        (copy / "heads").mkdir()
-        for file in (*folder.glob("heads/*.head"), folder / KEY_FILE):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(file, copy / file.relative_to(folder))
-        for database in _DATABASES:
-            if (folder / database).exists():
-                copy_database(folder / database, copy / database)
+        _copy(folder, copy)
         if journal.keeper.current().register.key_id != keys.register.key_id:
             raise Unavailable("The signing key was changed during the backup. Run it again.")
         cipher = None if passphrase is None else encryption.Encrypting(sink, passphrase)
@@ -50,6 +43,31 @@ def back_up(journal: Journal, sink: IO[bytes], passphrase: str | None) -> Backup
         if cipher:
             cipher.finish()
         return _described(journal.store_id, copy, encrypted=bool(cipher))
+
+
+def back_up_before_migration(folder: Path, file: Path) -> None:
+    """The file appears whole or not at all. The caller keeps other writers out."""
+    # Beside the file, so that a purge reaches what a crash leaves behind.
+    stage = file.with_name("unfinished")
+    copy, packed = stage / "store", stage / file.name
+    shutil.rmtree(stage, ignore_errors=True)
+    try:
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        copy.mkdir(parents=True)
+        _copy(folder, copy)
+        packed.touch(mode=0o600)
+        with packed.open("wb") as sink:
+            _pack(copy, sink)
+            sink.flush()
+            os.fsync(sink.fileno())
+        packed.replace(file)
+    except (OSError, Unavailable) as error:
+        raise Unavailable(
+            f"The store at {folder} has an older format, and is backed up before it is migrated. "
+            f"That failed, so it was left as it was: {error}"
+        ) from error
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
 
 
 def restore(source: IO[bytes], folder: Path, passphrase: str | None) -> Backup:
@@ -76,11 +94,22 @@ def restore(source: IO[bytes], folder: Path, passphrase: str | None) -> Backup:
         packed.seek(0)
         _unpack(packed, stage)
         store_id = store_id_in(stage / FILE_NAME)
-        (stage / ".gitignore").write_text("*\n")
+        (stage / ".gitignore").write_bytes(b"*\n")
         with suppress(FileNotFoundError):
             folder.rmdir()
         stage.rename(folder)
     return _described(store_id, folder, encrypted=start == encryption.MAGIC)
+
+
+def _copy(folder: Path, copy: Path) -> None:
+    # Heads first, since they may lag the journal and must not lead it.
+    (copy / "heads").mkdir()
+    for file in (*folder.glob("heads/*.head"), folder / KEY_FILE):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(file, copy / file.relative_to(folder))
+    for database in _DATABASES:
+        if (folder / database).exists():
+            copy_database(folder / database, copy / database)
 
 
 def _pack(copy: Path, sink: IO[bytes]) -> None:

@@ -1,10 +1,9 @@
 """Bringing a database to this release's schema, and refusing one from a later release."""
 
 import threading
-from importlib.metadata import version
 from pathlib import Path
 
-from sqlalchemy import Connection, column, delete, insert, inspect, select, table
+from sqlalchemy import Connection, delete, insert, inspect, select
 
 from sayso.core.errors import Unavailable
 from sayso.store.tables import properties
@@ -14,23 +13,34 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 # Read from the file names, since importing Alembic would slow every start.
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
-_revision = table("alembic_version", column("version_num"))
+_REVISION_TABLE = "alembic_version"
+_REVISION = f"SELECT max(version_num) FROM {_REVISION_TABLE}"
 
 # Alembic keeps the running migration in module globals.
 _migrating = threading.Lock()
 
 
-def is_current(connection: Connection, store_name: str) -> bool:
-    if not inspect(connection).has_table(_revision.name):
-        return False
-    revision = connection.scalar(select(_revision.c.version_num))
+def revision_of(connection: Connection, store_name: str) -> str | None:
+    """Return None for a database that has not been set up."""
+    if not inspect(connection).has_table(_REVISION_TABLE):
+        return None
+    return known_revision(connection, store_name)
+
+
+def known_revision(connection: Connection, store_name: str) -> str:
+    """A writer asks too, since a later release may have migrated the store while it was open."""
+    revision: str = connection.exec_driver_sql(_REVISION).scalar_one()
     if revision not in REVISIONS:
         raise Unavailable(
             f"The store at {store_name} has format {revision}, from a newer release of Sayso "
-            f"({read_property(connection, 'release')}). This is Sayso {version('sayso')}, which "
-            f"reads formats up to {REVISIONS[-1]}. Upgrade Sayso to open it."
+            f"({read_property(connection, 'release')}). This is Sayso {_release()}, which "
+            f"reads formats up to {REVISIONS[-1]}. Upgrade Sayso, and start it again."
         )
-    return bool(revision == REVISIONS[-1])
+    return revision
+
+
+def is_current(connection: Connection, store_name: str) -> bool:
+    return revision_of(connection, store_name) == REVISIONS[-1]
 
 
 def migrate(connection: Connection) -> None:
@@ -42,7 +52,7 @@ def migrate(connection: Connection) -> None:
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with _migrating:
         command.upgrade(config, "head")
-    write_property(connection, "release", version("sayso"))
+    write_property(connection, "release", _release())
 
 
 def read_property(connection: Connection, name: str) -> str | None:
@@ -55,3 +65,9 @@ def read_property(connection: Connection, name: str) -> str | None:
 def write_property(connection: Connection, name: str, value: str) -> None:
     connection.execute(delete(properties).where(properties.c.name == name))
     connection.execute(insert(properties).values(name=name, value=value))
+
+
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("sayso")

@@ -1,13 +1,13 @@
 """A store in a folder, which many processes may share."""
 
+import shutil
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import Connection, QueuePool, create_engine
 
 from sayso.core.errors import Unavailable
@@ -15,6 +15,10 @@ from sayso.store import schema
 from sayso.store.database import Database
 
 FILE_NAME = "sayso.db"
+BACKUPS = "backups"
+
+# Takes a store's folder, and the file to write.
+BackUp = Callable[[Path, Path], None]
 
 # Long enough to outwait another process's largest batch.
 _LOCK_WAIT_SECONDS = 600
@@ -24,8 +28,11 @@ _CACHE_KIB = 32 * 1024
 
 
 class SqliteDatabase(Database):
-    def __init__(self, folder: Path, *, durable: bool = True) -> None:
+    """`back_up` is called before a migration, while no one else can write."""
+
+    def __init__(self, folder: Path, back_up: BackUp, *, durable: bool = True) -> None:
         self._file = folder / FILE_NAME
+        self._backups = folder / BACKUPS
         self._durable = durable
         # Threads queue here, since SQLite's own wait is a sleep and a retry.
         self._writer = threading.Lock()
@@ -41,9 +48,12 @@ class SqliteDatabase(Database):
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self._file.exists() and self._is_current()):
-                self._set_up(folder)
-        except OSError as error:
-            raise Unavailable(f"Cannot keep a store in the folder {folder}: {error}") from error
+                self._set_up(folder, back_up)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise Unavailable(f"Cannot keep a store in the folder {folder}: {error}") from error
+            raise
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -53,12 +63,29 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def write(self, tenant: str) -> Iterator[Connection]:
+        with self._transaction() as connection:
+            schema.known_revision(connection, self.name)
+            yield connection
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
         with self._writer, self.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
 
     def scrub(self) -> bool:
+        # They hold what was purged, and nobody asked for them.
+        shutil.rmtree(self._backups, ignore_errors=True)
+        is_wiped = self._vacuum()
+        if self._backups.exists():
+            raise Unavailable(
+                f"The purge is done, but the backups in {self._backups} still hold what it "
+                "destroyed, and cannot be deleted. Delete that folder yourself."
+            )
+        return is_wiped
+
+    def _vacuum(self) -> bool:
         # Moving rows between pages leaves copies that even `secure_delete` misses.
         with self._writer, self.connect() as connection:
             connection.exec_driver_sql("VACUUM")
@@ -83,7 +110,9 @@ class SqliteDatabase(Database):
         with self.read() as connection:
             return schema.is_current(connection, self.name)
 
-    def _set_up(self, folder: Path) -> None:
+    def _set_up(self, folder: Path, back_up: BackUp) -> None:
+        from filelock import FileLock
+
         # SQLite does not wait its turn to switch to WAL, so processes that start together do.
         with FileLock(folder / "setup.lock"):
             if self._is_current():
@@ -91,16 +120,18 @@ class SqliteDatabase(Database):
             self._file.chmod(0o600)
             with self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            with self.write("") as connection:
+            with self._transaction() as connection:
+                if revision := schema.revision_of(connection, self.name):
+                    back_up(folder, self._backups / f"format-{revision}.tar.gz")
                 schema.migrate(connection)
 
 
 class ThrowawayDatabase(SqliteDatabase):
     """The `:memory:` store: a temporary folder, so that it behaves exactly as a real one."""
 
-    def __init__(self) -> None:
+    def __init__(self, back_up: BackUp) -> None:
         self._directory = tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True)
-        super().__init__(Path(self._directory.name), durable=False)
+        super().__init__(Path(self._directory.name), back_up, durable=False)
 
     def close(self) -> None:
         super().close()
