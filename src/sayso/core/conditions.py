@@ -8,11 +8,14 @@ into a mask, so all of them agree and all apply before any limit.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from itertools import repeat
 from typing import Any, Literal
 
 from sayso.core.names import canonical_json, digest
 
 LABEL_BYTES = 8
+_LABELS_KEPT = 4_096
 
 # The label value of a memory that is in no project, or private to nobody.
 SHARED = ""
@@ -89,10 +92,12 @@ ANYTHING = AllOf(())
 NOTHING = AnyOf(())
 
 
+@lru_cache(maxsize=_LABELS_KEPT)
 def label(facet: Facet, value: str) -> str:
     return digest(facet, value, size=LABEL_BYTES)
 
 
+@lru_cache(maxsize=_LABELS_KEPT)
 def has(facet: Facet, *values: str) -> Has:
     return Has(frozenset(label(facet, value) for value in values))
 
@@ -103,7 +108,11 @@ def or_inherited(own: Has) -> Has:
 
 
 def all_of(*parts: Condition) -> AllOf:
-    return AllOf(parts)
+    """Keep it flat, since a gate is built of many parts that ask nothing."""
+    flat: list[Condition] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, AllOf) else [part]
+    return AllOf(tuple(flat))
 
 
 def any_of(*parts: Condition) -> AnyOf:
@@ -119,21 +128,22 @@ def metadata_labels(value: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
         for item in value:
             yield from metadata_labels(item, path)
     else:
-        yield label(Facet.METADATA, canonical_json([*path, value]))
+        # Not through `label`, whose cache is for names: a value can be long.
+        yield digest(Facet.METADATA, canonical_json([*path, value]), size=LABEL_BYTES)
 
 
 def holds(condition: Condition, row: Mapping[str, Any]) -> bool:
     """Test a stored row, whose `labels` are joined by spaces."""
-    match condition:
-        case Has(labels):
-            return any(wanted in row["labels"] for wanted in labels)
-        case AllOf(parts):
-            return all(holds(part, row) for part in parts)
-        case AnyOf(parts):
-            return any(holds(part, row) for part in parts)
-        case Among(ids):
-            return row["memory_id" if "ordinal" in row else "id"] in ids
-        case Not(part):
-            return not holds(part, row)
-        case Within(field, low, high):
-            return (low is None or row[field] >= low) and (high is None or row[field] <= high)
+    # Every row that is read comes this way, and `match` would take four times as long.
+    if isinstance(condition, Has):
+        return any(map(row["labels"].__contains__, condition.labels))
+    if isinstance(condition, AllOf):
+        return all(map(holds, condition.parts, repeat(row)))
+    if isinstance(condition, Within):
+        low, value, high = condition.low, row[condition.field], condition.high
+        return (low is None or value >= low) and (high is None or value <= high)
+    if isinstance(condition, AnyOf):
+        return any(map(holds, condition.parts, repeat(row)))
+    if isinstance(condition, Among):
+        return row["memory_id" if "ordinal" in row else "id"] in condition.ids
+    return not holds(condition.part, row)

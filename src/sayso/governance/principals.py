@@ -88,7 +88,8 @@ class Principals:
             self._names.update({row["id"]: row["name"] for row in rows})
 
     def name(self, principal_id: str) -> str:
-        self.load([principal_id])
+        if principal_id not in self._names:
+            self.load([principal_id])
         return self._names[principal_id]
 
 

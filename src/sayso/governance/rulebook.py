@@ -1,13 +1,13 @@
 """Where rules are kept: one sealed list for each tenant, and one for the whole store."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import and_, bindparam, or_, select
+from sqlalchemy import bindparam, func, select, union_all
 
 from sayso.core import limits
 from sayso.core.conditions import Condition
@@ -21,6 +21,7 @@ from sayso.governance.principals import Principals
 from sayso.governance.rules import Rules, check_parameters
 from sayso.journal.chain import STORE_WIDE, Journal
 from sayso.journal.ledger import Ledger, Snapshot, of_tenant
+from sayso.store.prepared import Prepared
 from sayso.store.tables import Row, as_rows, journal, tenants
 
 DAMAGED = (
@@ -29,27 +30,27 @@ DAMAGED = (
 )
 
 # A tenant with a first entry has a row, so a missing one comes back as nulls.
-_BOOKS = (
-    select(*tenants.c)
-    .select_from(journal.outerjoin(tenants, tenants.c.tenant == journal.c.tenant))
-    .where(
-        or_(
-            and_(journal.c.tenant == bindparam("tenant"), journal.c.seq == 1),
-            and_(journal.c.tenant == STORE_WIDE, journal.c.seq == 1),
+_BOOKS = Prepared(
+    union_all(
+        *(
+            select(*tenants.c)
+            .select_from(journal.outerjoin(tenants, tenants.c.tenant == journal.c.tenant))
+            .where(journal.c.tenant == name, journal.c.seq == 1)
+            for name in (STORE_WIDE, func.nullif(bindparam("tenant"), STORE_WIDE))
         )
     )
-    .order_by(journal.c.tenant)
 )
 
 
 def in_force(snapshot: Snapshot) -> list[Rule]:
     """Return the store's rules and then the tenant's, or raise if either list is damaged."""
     rules: list[Rule] = []
-    for row in as_rows(tenants, snapshot.execute(_BOOKS).all()):
+    for row in as_rows(tenants, snapshot.fetch(_BOOKS)):
         if not _is_sound(snapshot, row):
             raise Unavailable(DAMAGED)
         if row["rules"]:
-            rules += parsed(row["rules"])
+            book = parsed(row["rules"])
+            rules = [*book, *rules] if row["tenant"] == STORE_WIDE else [*rules, *book]
     return rules
 
 
@@ -178,9 +179,10 @@ def _row(ledger: Ledger) -> Row | None:
 
 
 def _is_sound(snapshot: Snapshot, row: Row) -> bool:
-    with suppress(Unavailable):
+    try:
         return row["tenant"] is not None and snapshot.is_intact(tenants, row)
-    return False
+    except Unavailable:
+        return False
 
 
 @lru_cache(maxsize=256)

@@ -13,6 +13,7 @@ from sayso.core.errors import Unavailable
 from sayso.journal.heads import GENESIS, Head
 from sayso.journal.signing import Keyring
 from sayso.store import tables
+from sayso.store.prepared import Prepared, is_among
 from sayso.store.tables import Row, as_rows, column_names, journal
 
 # The chain for what belongs to the whole store. No user's tenant has an empty name.
@@ -33,24 +34,28 @@ def of_tenant(table: Table, *columns: Any) -> Select[*tuple[Any, ...]]:
     return select(*(columns or table.c)).where(table.c.tenant == bindparam("tenant"))
 
 
-_NEWEST_ENTRY = (
+_NEWEST_ENTRY = Prepared(
     of_tenant(journal, journal.c.seq, journal.c.mac).order_by(journal.c.seq.desc()).limit(1)
 )
-_FIRST_MAC = of_tenant(journal, journal.c.mac).order_by(journal.c.seq).limit(1)
-_MACS_AT = of_tenant(journal, journal.c.seq, journal.c.mac).where(
-    journal.c.seq.in_(bindparam("seqs", expanding=True))
+_FIRST_MAC = Prepared(of_tenant(journal, journal.c.mac).order_by(journal.c.seq).limit(1))
+_MACS_AT = Prepared(
+    of_tenant(journal, journal.c.seq, journal.c.mac).where(is_among(journal.c.seq, "seqs"))
 )
-_MAC_AT = of_tenant(journal, journal.c.mac).where(journal.c.seq == bindparam("seq"))
 
 
 @cache
-def _with_value(column: Column[Any]) -> Executable:
-    return of_tenant(column.table).where(column == bindparam("value"))
+def _with_value(column: Column[Any]) -> Prepared:
+    return Prepared(of_tenant(column.table).where(column == bindparam("value")))
 
 
 @cache
-def _with_values(column: Column[Any]) -> Executable:
-    return of_tenant(column.table).where(column.in_(bindparam("values", expanding=True)))
+def _with_values(column: Column[Any]) -> Prepared:
+    return Prepared(of_tenant(column.table).where(is_among(column, "values")))
+
+
+@cache
+def _insertion(table: Table) -> Prepared:
+    return Prepared(table.insert().inline())
 
 
 @cache
@@ -76,14 +81,23 @@ class Snapshot:
         self.now = now
         self.warnings: list[str] = []
         self.keyring = keyring
+        self._head: Head | None = None
 
     def execute(self, statement: Executable, **parameters: Any) -> Any:
         """Run a statement as it is: for derived tables, counts and nominating ids."""
         return self.connection.execute(statement, {"tenant": self.tenant, **parameters})
 
-    def rows(self, table: Table, query: Executable, **parameters: Any) -> list[Row]:
+    def fetch(self, query: Prepared, **parameters: Any) -> list[tuple[Any, ...]]:
+        """Like `execute`, for the queries that most calls make."""
+        parameters["tenant"] = self.tenant
+        return query.fetch(self.connection, parameters)
+
+    def rows(self, table: Table, query: Executable | Prepared, **parameters: Any) -> list[Row]:
         """Return the whole rows that a query finds, less any whose seal is broken."""
-        found = as_rows(table, self.execute(query, **parameters).all())
+        if isinstance(query, Prepared):
+            found = as_rows(table, self.fetch(query, **parameters))
+        else:
+            found = as_rows(table, self.execute(query, **parameters).all())
         return [row for row in found if self.is_intact(table, row)]
 
     def is_intact(self, table: Table, row: Row) -> bool:
@@ -98,18 +112,14 @@ class Snapshot:
         return found[0] if found else None
 
     def find_all(self, column: Column[Any], values: Iterable[str | int]) -> list[Row]:
-        query = _with_values(column)
-        return [
-            row for some in chunks(values) for row in self.rows(column.table, query, values=some)
-        ]
+        listed = list(values)
+        if len(listed) == 1:
+            return self.rows(column.table, _with_value(column), value=listed[0])
+        return self.rows(column.table, _with_values(column), values=listed) if listed else []
 
     def chained(self, entries: Sequence[Row]) -> list[Row]:
         """Return journal entries, less any that does not follow from the one before it."""
-        earlier = {
-            seq: mac
-            for seqs in chunks(entry["seq"] - 1 for entry in entries)
-            for seq, mac in self.execute(_MACS_AT, seqs=seqs)
-        }
+        earlier = dict(self.fetch(_MACS_AT, seqs=[entry["seq"] - 1 for entry in entries]))
         keyring = self.keyring
         is_all_new = all(entry["key_id"] == keyring.key_id for entry in entries)
         retired_at = 0 if is_all_new else self._old_keys_end()
@@ -126,14 +136,16 @@ class Snapshot:
         return intact
 
     def head(self) -> Head:
-        return Head(*(self.execute(_NEWEST_ENTRY).first() or GENESIS))
+        if self._head is None:
+            self._head = Head(*next(iter(self.fetch(_NEWEST_ENTRY)), GENESIS))
+        return self._head
 
     def head_at(self, seq: int) -> Head:
-        return Head(seq, self.execute(_MAC_AT, seq=seq).scalar() or b"")
+        return Head(seq, dict(self.fetch(_MACS_AT, seqs=[seq])).get(seq, b""))
 
     def chain_id(self) -> str:
         """Name this chain by its first entry, or return "" if it has none."""
-        mac = self.execute(_FIRST_MAC).scalar()
+        (mac,) = next(iter(self.fetch(_FIRST_MAC)), [None])
         return mac[:_CHAIN_ID_BYTES].hex() if isinstance(mac, bytes) else ""
 
     def has_entry(self, head: Head) -> bool:
@@ -227,6 +239,10 @@ class Ledger(Snapshot):
         self._flush()
         return super().execute(statement, **parameters)
 
+    def fetch(self, query: Prepared, **parameters: Any) -> list[tuple[Any, ...]]:
+        self._flush()
+        return super().fetch(query, **parameters)
+
     def find(self, column: Column[Any], value: str) -> Row | None:
         known = self._known.setdefault(column, {})
         if value not in known:
@@ -247,6 +263,7 @@ class Ledger(Snapshot):
             head = Head(entry["seq"], entry["mac"])
         self._buffer[journal].extend(self._entries)
         self._flush()
+        self._head = head
         return head
 
     def _withhold(self) -> None:
@@ -281,7 +298,7 @@ class Ledger(Snapshot):
         while self._buffer:
             table, rows = self._buffer.popitem()
             if rows:
-                self.connection.execute(statements(table)[0], rows)
+                _insertion(table).run(self.connection, rows)
 
 
 def old_key(table: Table, row: Row) -> Row:

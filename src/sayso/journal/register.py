@@ -12,6 +12,7 @@ import orjson
 from sqlalchemy import Connection, select
 
 from sayso.journal.signing import Keyring, derived, key_id_of
+from sayso.store.prepared import Prepared
 from sayso.store.schema import write_property
 from sayso.store.tables import properties
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Work = Literal["rotation", "reseal"]
 
 _PROPERTY = "signing"
-_READ = select(properties.c.value).where(properties.c.name == _PROPERTY)
+_READ = Prepared(select(properties.c.value).where(properties.c.name == _PROPERTY))
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,8 @@ def after_loss(register: Register, secret: bytes, source: str, now: int) -> Unlo
 
 
 def stored_text(connection: Connection) -> str | None:
-    text: str | None = connection.scalar(_READ)
-    return text
+    found = _READ.fetch(connection, {})
+    return found[0][0] if found else None
 
 
 def parse(text: str | None) -> Register | None:

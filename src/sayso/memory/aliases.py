@@ -5,33 +5,33 @@ from collections.abc import Callable, Iterable
 from sqlalchemy import bindparam, union_all
 
 from sayso.core.conditions import holds
-from sayso.journal.ledger import Snapshot, chunks, of_tenant
+from sayso.journal.ledger import Snapshot, of_tenant
 from sayso.memory.rows import entity_label
 from sayso.memory.view import View
+from sayso.store.prepared import Prepared, is_among
 from sayso.store.tables import Row, links
 
 ALIAS = "alias"
 RELATION = "relation"
 
-_TOUCHING = union_all(
-    *(
-        of_tenant(links).where(
-            links.c.kind == bindparam("kind"),
-            end.in_(bindparam("labels", expanding=True)),
-            links.c.identity.is_not(None),
+_TOUCHING = Prepared(
+    union_all(
+        *(
+            of_tenant(links).where(
+                links.c.kind == bindparam("kind"),
+                is_among(end, "labels"),
+                links.c.identity.is_not(None),
+            )
+            for end in (links.c.source_label, links.c.target_label)
         )
-        for end in (links.c.source_label, links.c.target_label)
     )
 )
 
 
 def links_touching(snapshot: Snapshot, kind: str, labels: Iterable[str]) -> list[Row]:
     """Return, oldest first and ungated, the active links with either end among the entities."""
-    found = {
-        row["id"]: row
-        for some in chunks(labels)
-        for row in snapshot.rows(links, _TOUCHING, kind=kind, labels=some)
-    }
+    rows = snapshot.rows(links, _TOUCHING, kind=kind, labels=list(labels))
+    found = {row["id"]: row for row in rows}
     return sorted(found.values(), key=lambda row: row["seq"])
 
 

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import orjson
+
 from sayso.core import limits
 from sayso.core.conditions import SHARED, Facet, label, metadata_labels
 from sayso.core.enums import Kind, Status
@@ -57,7 +59,7 @@ class Place(NamedTuple):
 
 
 def place_of(row: Row) -> Place:
-    return Place(next(iter(json.loads(row["projects"])), None), row["private_to"])
+    return Place(next(iter(orjson.loads(row["projects"])), None), row["private_to"])
 
 
 def content_of(row: Row) -> dict[str, Any]:
@@ -111,7 +113,7 @@ def link_names(target: str) -> set[str]:
 
 
 def document_names(row: Row) -> set[str]:
-    details, aliases = json.loads(row["details"]), json.loads(row["metadata"]).get("aliases")
+    details, aliases = orjson.loads(row["details"]), json.loads(row["metadata"]).get("aliases")
     folder, name = posixpath.split(bare_path(details["path"] or ""))
     names = {row["id"], details["title"], name}
     if name in ("index", "readme"):
@@ -144,7 +146,7 @@ def fact_identity(place: Place, entity: str, key: str) -> str:
 
 def active_identity(row: Row) -> str | None:
     """Return the identity that a memory holds while it is active."""
-    details = json.loads(row["details"])
+    details = orjson.loads(row["details"])
     if row["kind"] == Kind.NOTE:
         return note_identity(place_of(row), row["text"])
     if row["kind"] == Kind.FACT:
@@ -155,7 +157,7 @@ def active_identity(row: Row) -> str | None:
 
 def completed(row: Row) -> dict[str, Any]:
     """Fill in the columns that follow from the rest."""
-    details = json.loads(row["details"])
+    details = orjson.loads(row["details"])
     lookups: dict[str, str | None] = {}
     if row["kind"] == Kind.FACT:
         lookups = {"entity": entity_label(details["entity"]), "key": key_label(details["key"])}
@@ -189,7 +191,7 @@ def tombstone(row: Row) -> dict[str, Any]:
         label(Facet.KIND, row["kind"]),
         label(Facet.STATUS, Status.PURGED),
         label(Facet.PRIVATE_TO, row["private_to"] or SHARED),
-        *(label(Facet.PROJECT, name) for name in json.loads(row["projects"]) or [SHARED]),
+        *(label(Facet.PROJECT, name) for name in orjson.loads(row["projects"]) or [SHARED]),
     ]
     kept = ("private_to", "identity") if row["kind"] == Kind.TURN else ("private_to",)
     return {
@@ -236,8 +238,8 @@ def _labels(row: Row, details: Row) -> Iterator[str]:
 def _selectable(row: Row, details: Row) -> Iterator[str]:
     """Yield the labels that an owner's rule can select by."""
     yield label(Facet.KIND, row["kind"])
-    yield from (label(Facet.PROJECT, name) for name in json.loads(row["projects"]))
-    yield from (label(Facet.TAG, fold(tag)) for tag in json.loads(row["tags"]))
+    yield from (label(Facet.PROJECT, name) for name in orjson.loads(row["projects"]))
+    yield from (label(Facet.TAG, fold(tag)) for tag in orjson.loads(row["tags"]))
     if "content_class" in row["metadata"]:
         yield from metadata_labels(
             {"content_class": json.loads(row["metadata"]).get("content_class")}

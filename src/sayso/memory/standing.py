@@ -10,25 +10,23 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
-from sqlalchemy import bindparam
-
 from sayso.core import trust
 from sayso.core.conditions import Condition, Facet, Not, all_of, any_of, has, holds
 from sayso.core.enums import Status
 from sayso.core.errors import Unavailable
 from sayso.core.names import fold as fold_name
 from sayso.core.records import Fact, Knower, Page
-from sayso.journal.ledger import chunks, of_tenant
+from sayso.journal.ledger import of_tenant
 from sayso.memory.aliases import Aliases
 from sayso.memory.fold import FactState, Rival, Span, fold
 from sayso.memory.rows import Place, content_of, key_label, load_claim, load_state, place_of
 from sayso.memory.view import View
+from sayso.store.prepared import Prepared, is_among
 from sayso.store.tables import Row, memories
 
-_OF_ENTITIES = of_tenant(memories).where(
-    memories.c.entity.in_(bindparam("entities", expanding=True))
-)
-_WITH_KEYS = _OF_ENTITIES.where(memories.c.key.in_(bindparam("keys", expanding=True)))
+_FACTS = of_tenant(memories).where(is_among(memories.c.entity, "entities"))
+_OF_ENTITIES = Prepared(_FACTS)
+_WITH_KEYS = Prepared(_FACTS.where(is_among(memories.c.key, "keys")))
 
 
 @dataclass(frozen=True)
@@ -54,15 +52,9 @@ def fact_rows(
     view: View, entities: Iterable[str], keys: Iterable[str] | None, gate: Condition
 ) -> list[Row]:
     """Entities and keys are given by label, and None means every key."""
-    by_key = [{}] if keys is None else [{"keys": some} for some in chunks(set(keys))]
     query = _OF_ENTITIES if keys is None else _WITH_KEYS
-    return [
-        row
-        for some in chunks(entities)
-        for some_keys in by_key
-        for row in view.snapshot.rows(memories, query, entities=some, **some_keys)
-        if holds(gate, row)
-    ]
+    rows = view.snapshot.rows(memories, query, entities=entities, keys=keys)
+    return [row for row in rows if holds(gate, row)]
 
 
 def standing_at(place: Place, contenders: list[Contender]) -> Contender | None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import orjson
 from sqlalchemy import ColumnElement, bindparam
 from sqlalchemy.sql.elements import KeyedColumnElement
 
@@ -163,7 +164,7 @@ class View:
             state = load_state(row)
             assert state.current is not None
             return self.fact(row, state.current, state.live_rivals(self.now))
-        details = json.loads(row["details"])
+        details = orjson.loads(row["details"])
         if row["kind"] == Kind.NOTE:
             return Note(
                 kind=Kind.NOTE,
@@ -193,7 +194,7 @@ class View:
 
     def fact(self, row: Row, span: fold.Span, rivals: list[fold.Rival]) -> Fact:
         """`row` holds the content of the claim that `span` stands on."""
-        details, rivals = json.loads(row["details"]), self.shown_rivals(row, rivals)
+        details, rivals = orjson.loads(row["details"]), self.shown_rivals(row, rivals)
         standing = {"version": span.version, "trust": span.trust, "expires_at": span.expires_at}
         return Fact(
             kind=Kind.FACT,
@@ -241,15 +242,16 @@ class View:
             "trust": to_fraction(row["trust"]),
             "status": Status(row["status"]),
             "version": row["version"],
-            "projects": self.gate.shown_projects(json.loads(row["projects"])),
+            "projects": self.gate.shown_projects(orjson.loads(row["projects"])),
             "private": row["private_to"] is not None,
-            "tags": json.loads(row["tags"]),
-            "metadata": json.loads(row["metadata"]),
-            "derived_from": json.loads(row["parents"]),
+            "tags": orjson.loads(row["tags"]),
+            # A user's numbers can be longer than orjson keeps.
+            "metadata": {} if row["metadata"] == "{}" else json.loads(row["metadata"]),
+            "derived_from": orjson.loads(row["parents"]),
             "at": to_datetime(row["at"]),
             "recorded_at": to_datetime(row["recorded_at"]),
             "expires_at": optional_datetime(row["expires_at"]),
-            "flags": json.loads(row.get("flags") or "[]"),
+            "flags": orjson.loads(row.get("flags") or "[]"),
         }
 
 

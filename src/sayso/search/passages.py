@@ -26,7 +26,7 @@ _ASIDE_COSINE = 0.35
 _LONG_TEXT_CHARACTERS = 1_200
 
 _PARTS_PER_CALL = 512
-_COPIED = ("labels", "trust", "at", "expires_at")
+_COPIED = ("labels", "trust", "at", "recorded_at", "expires_at")
 
 _OF_MEMORY = (
     passages.c.tenant == bindparam("of_tenant"),
@@ -113,7 +113,9 @@ def _embed(model: Model, jobs: list[tuple[Part, bool]]) -> Embedded:
         found = list(sentences(part.text, model.token_counter())) if is_in_long_text else []
         inner += [(part, vector, sentence) for sentence in found if len(found) > 1]
     if inner:
-        _, own_vectors = model.embed([sentence.text for _, _, sentence in inner])
+        space, own_vectors = model.embed([sentence.text for _, _, sentence in inner])
+        if space != name:
+            raise Unavailable(f"The embedding model gave vectors of two kinds: {name}, {space}.")
         for (part, vector, sentence), own in zip(inner, own_vectors, strict=True):
             if own @ vector < _ASIDE_COSINE:
                 aside = _passage(replace(sentence, start=part.start + sentence.start))

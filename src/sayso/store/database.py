@@ -65,15 +65,25 @@ class Database(ABC):
         if self._closed:
             raise Unavailable(f"The store at {self.name} has been closed. Open it again.")
         try:
-            with self.engine.connect() as connection:
+            connection = self._borrow()
+            try:
                 yield connection
-        except DBAPIError as error:
-            reason = self.explain(error.orig)
+            finally:
+                self._give_back(connection)
+        except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            reason = self.explain(getattr(error, "orig", error))
             raise Unavailable(f"The store at {self.name} cannot be used: {reason}") from error
 
     def explain(self, error: BaseException | None) -> str:
         """Put a driver's error into words, with the remedy if one is known."""
         return str(error)
+
+    def _borrow(self) -> Connection:
+        return self.engine.connect()
+
+    def _give_back(self, connection: Connection) -> None:
+        """Roll back whatever has not been committed."""
+        connection.close()
 
 
 class HasLabel(FunctionElement[bool]):

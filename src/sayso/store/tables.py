@@ -5,6 +5,7 @@ Times are microseconds since 1970, trust is in thousandths, and JSON is kept as 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 from sqlalchemy import BigInteger, Column, Index, LargeBinary, MetaData, Table, Text, text
@@ -25,8 +26,7 @@ def column_names(table: Table) -> tuple[str, ...]:
 
 def as_rows(table: Table, results: Iterable[Sequence[Any]]) -> Iterator[Row]:
     """Name the values that a query for all of a table's columns returned."""
-    names = column_names(table)
-    return (dict(zip(names, values, strict=True)) for values in results)
+    return map(dict, map(zip, repeat(column_names(table)), results))
 
 
 def key(name: str, kind: Any = Text) -> Column[Any]:
@@ -217,6 +217,7 @@ passages = Table(
     required("labels"),
     required("trust", BigInteger),
     required("at", BigInteger),
+    required("recorded_at", BigInteger),
     required("expires_at", BigInteger),
     # Passages that belong together share a `series`, and neighbours have consecutive `slot`s.
     required("series", BigInteger),

@@ -374,6 +374,7 @@ def upgrade() -> None:
         Column("labels", Text, nullable=False),
         Column("trust", BigInteger, nullable=False),
         Column("at", BigInteger, nullable=False),
+        Column("recorded_at", BigInteger, nullable=False),
         Column("expires_at", BigInteger, nullable=False),
         Column("series", BigInteger, nullable=False),
         Column("slot", BigInteger, nullable=False),

@@ -1,0 +1,109 @@
+"""Statements that are compiled once and then run on the driver's own connection.
+
+SQLAlchemy spends ten times as long on running a small query as SQLite does. What every call needs
+is therefore `Prepared`. Nothing is prepared on the server, so a pooler has nothing to lose.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, bindparam
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import UserDefinedType
+
+Parameters = Mapping[str, Any]
+
+
+class _Values(UserDefinedType[list[Any]]):
+    """A whole list as one parameter, so that a statement's text does not depend on its length."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        if dialect.name == "sqlite":
+            return lambda values: orjson.dumps(list(values)).decode()
+        return list
+
+
+class _IsListed(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_IsListed)
+def _as_json(test: _IsListed, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(part, **options) for part in test.clauses)
+    return f"{column} IN (SELECT value FROM json_each({values}))"
+
+
+@compiles(_IsListed, "postgresql")
+def _as_array(test: _IsListed, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(part, **options) for part in test.clauses)
+    return f"{column} = ANY({values})"
+
+
+def is_among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """Like `in_`, for a parameter that holds any number of texts or whole numbers."""
+    return _IsListed(column, bindparam(parameter, type_=_Values()))
+
+
+class _Spelled(NamedTuple):
+    text: str
+    constants: Parameters
+    lists: Mapping[str, Callable[[Any], Any]]
+    arranged: Callable[[Parameters], Any]
+
+
+class Prepared:
+    """Make one for each statement, and keep it. Use `is_among` in it where `in_` would stand."""
+
+    def __init__(self, statement: ClauseElement) -> None:
+        self._statement = statement
+        self._by_dialect: dict[str, _Spelled] = {}
+
+    def fetch(self, connection: Connection, parameters: Parameters) -> list[tuple[Any, ...]]:
+        text, constants, lists, arranged = self._spelled(connection.dialect)
+        bound = {**constants, **parameters}
+        for name, convert in lists.items():
+            bound[name] = convert(bound[name])
+        found: list[Any] = driver(connection).execute(text, arranged(bound)).fetchall()
+        return found
+
+    def run(self, connection: Connection, rows: Iterable[Parameters]) -> None:
+        """Insert, update or delete once for each of `rows`, which name every parameter."""
+        spelled = self._spelled(connection.dialect)
+        driver(connection).cursor().executemany(spelled.text, map(spelled.arranged, rows))
+
+    def _spelled(self, dialect: Dialect) -> _Spelled:
+        if (spelled := self._by_dialect.get(dialect.name)) is None:
+            spelled = self._by_dialect[dialect.name] = _spell(self._statement, dialect)
+        return spelled
+
+
+def driver(connection: Connection) -> Any:
+    """Return the connection of sqlite3 or psycopg. Their errors are ours to translate."""
+    return connection.connection.dbapi_connection
+
+
+def _spell(statement: ClauseElement, dialect: Dialect) -> _Spelled:
+    compiled = statement.compile(dialect=dialect)
+    assert isinstance(compiled, SQLCompiler)
+    assert not compiled.post_compile_params, "use is_among"
+    named = compiled.bind_names.items()
+    return _Spelled(
+        compiled.string,
+        {name: each.effective_value for each, name in named if not each.required},
+        {
+            name: each.type.bind_processor(dialect)
+            for each, name in named
+            if isinstance(each.type, _Values)
+        },
+        _in_order(compiled.positiontup or []) if compiled.positional else dict,
+    )
+
+
+def _in_order(names: list[str]) -> Callable[[Parameters], Any]:
+    return itemgetter(*names) if len(names) > 1 else lambda row: [row[name] for name in names]
