@@ -11,7 +11,9 @@ from weakref import WeakValueDictionary
 
 import psycopg
 from sqlalchemy import Connection, create_engine
+from sqlalchemy.exc import DBAPIError
 
+from sayso.core.errors import Unavailable
 from sayso.core.names import digest
 from sayso.store.database import Database
 from sayso.store.postgres import dialect, setup
@@ -27,13 +29,16 @@ _SETTINGS = "SET LOCAL search_path = {schema}; SET LOCAL enable_seqscan = off; S
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}"
 
 # READ COMMITTED, since a snapshot would be taken before the wait for the lock, and be stale after
-# it. The timeout frees a tenant whose writer has frozen.
+# it. The timeout frees a tenant whose writer has frozen. A commit waits for a standby only if it
+# has logged something, and a retry that finds its work done must wait too.
 _WRITE = """
 BEGIN ISOLATION LEVEL READ COMMITTED; {settings};
 SET LOCAL idle_in_transaction_session_timeout = '10min';
 SELECT set_config('synchronous_commit', 'on', true)
 WHERE current_setting('synchronous_commit') = 'off';
 {locks}
+SELECT pg_logical_emit_message(true, 'sayso', '')
+WHERE current_setting('synchronous_standby_names') <> '';
 """
 _LOCK = "SELECT pg_advisory_xact_lock({});"
 _SHARE = "SELECT pg_advisory_xact_lock_shared({});"
@@ -47,6 +52,7 @@ _REMEDIES: dict[type[Exception], str] = {
         "USAGE on the schema and SELECT, INSERT, UPDATE and DELETE on its tables."
     ),
     psycopg.errors.ReadOnlySqlTransaction: "Connect to the primary, as a role that may write.",
+    psycopg.errors.DiskFull: "Make room on PostgreSQL's disk, and try again.",
     psycopg.OperationalError: (
         "Check that PostgreSQL is running and accepts connections, and that the URL's host, port, "
         "database, user and password are right."
@@ -65,7 +71,6 @@ class PostgresDatabase(Database):
             pool_size=_READERS + _WRITERS,
             max_overflow=-1,
             pool_use_lifo=True,
-            pool_pre_ping=True,
             hide_parameters=True,
             use_native_hstore=False,
         )
@@ -73,6 +78,7 @@ class PostgresDatabase(Database):
         super().__init__(engine, name=address.name, folder=None)
         self._schema = address.schema
         self._settings = _SETTINGS.format(schema=f'"{address.schema}"')
+        self._read = _READ.format(settings=self._settings)
         self._readers = threading.Semaphore(_READERS)
         self._writers = threading.Semaphore(_WRITERS)
         self._admitted: set[int] = set()
@@ -84,11 +90,8 @@ class PostgresDatabase(Database):
             self.close()
             raise
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._admission(self._readers), self.connect() as connection:
-            connection.exec_driver_sql(_READ.format(settings=self._settings))
-            yield connection
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._begun(self._readers, self._read)
 
     def write(self, tenant: str) -> AbstractContextManager[Connection]:
         whole, own = self._lock_id("store"), self._lock_id("tenant", tenant)
@@ -104,9 +107,8 @@ class PostgresDatabase(Database):
         """Drop dead rows, and the values that the planner has sampled, where this role may."""
         tables = [*metadata.tables, "search_entries", "search_vectors"]
         names = ", ".join(f'"{self._schema}"."{name}"' for name in tables)
-        with self._admission(self._writers), self.connect() as connection:
-            connection.exec_driver_sql(f"{_VACUUM} {names}")
-        return True
+        with self._begun(self._writers, f"{_VACUUM} {names}"):
+            return True
 
     def explain(self, error: BaseException | None) -> str:
         # The lines after the first can quote a row.
@@ -122,10 +124,30 @@ class PostgresDatabase(Database):
         # Threads queue here first, so that a busy tenant holds one connection and not all.
         with self._queues_lock:
             queue = self._queues.setdefault(locks, threading.Lock())
-        with queue, self._admission(self._writers), self.connect() as connection:
-            connection.exec_driver_sql(_WRITE.format(settings=self._settings, locks=locks))
+        begin = _WRITE.format(settings=self._settings, locks=locks)
+        with queue, self._begun(self._writers, begin) as connection:
             yield connection
-            connection.commit()
+            try:
+                connection.commit()
+            except DBAPIError as error:
+                raise Unavailable(
+                    f"The store at {self.name} did not confirm a commit, so the change may have "
+                    "been made or not. Repeat it with the same request_id. "
+                    f"{self.explain(error.orig)}"
+                ) from error
+
+    @contextmanager
+    def _begun(self, places: threading.Semaphore, opening: str) -> Iterator[Connection]:
+        """The opening statements double as the test of a pooled connection, which saves a ping."""
+        with self._admission(places), self.connect() as connection:
+            try:
+                connection.exec_driver_sql(opening)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                connection.rollback()
+                connection.exec_driver_sql(opening)
+            yield connection
 
     @contextmanager
     def _admission(self, places: threading.Semaphore) -> Iterator[None]:
