@@ -42,12 +42,18 @@ def scramble(path):
     path.write_bytes(bytes(byte ^ 85 for byte in path.read_bytes()))
 
 
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
 DAMAGE = {
     "deleted": lambda folder: shutil.rmtree(folder / "index"),
     "emptied": lambda folder: [path.write_bytes(b"") for path in index_files(folder)],
     "scrambled": lambda folder: [scramble(path) for path in index_files(folder)],
-    "vectors": lambda folder: [scramble(path) for path in folder.rglob("vector.npy")],
-    "keywords": lambda folder: [path.unlink() for path in folder.rglob("*.idx")],
+    "one bit": lambda folder: [flip_a_bit(path) for path in folder.rglob("*.npy")],
+    "segments": lambda folder: [path.unlink() for path in folder.rglob("*.npy")],
 }
 
 
@@ -92,7 +98,7 @@ def test_handles_that_take_turns_to_fold_keep_few_segments(planner, coder, folde
         notes.append(fill((planner, coder)[round_ % 2], 110, seed=round_)[0])
         assert_found((coder, planner)[round_ % 3 == 0], notes[-1:])
     assert_found(planner, notes)
-    assert len(list(folder.rglob("vector.npy"))) <= 4
+    assert len(list(folder.rglob("*.npy"))) <= 4
 
 
 def test_a_small_project_among_large_ones_fills_its_limit(planner):

@@ -57,6 +57,8 @@ class _Excerpt:
 
     def widen(self, spare: int) -> int:
         """Return how many tokens that took."""
+        if not self._wanted:
+            return 0
         before = count_tokens(self.text)
         for span in self._wanted:
             text = self._render([*self._shown, span])

@@ -6,18 +6,15 @@ It is worked out at each read, and stored nowhere.
 import math
 
 import numpy as np
-from sqlalchemy import bindparam
 
 from sayso.activity.counts import DAY
 from sayso.core import trust
-from sayso.core.conditions import Facet, Within, all_of, has, label
+from sayso.core.conditions import Facet, has, label
 from sayso.core.enums import NoteType
 from sayso.core.errors import Unavailable
-from sayso.journal.ledger import chunks, of_tenant
 from sayso.memory.view import View
-from sayso.search.block import Array
-from sayso.search.pool import Pool
-from sayso.store.tables import Row, memories
+from sayso.search.block import Array, Block
+from sayso.store.tables import Row
 
 # The tag of a promoted note.
 WELL_SUPPORTED = "well-supported"
@@ -39,15 +36,11 @@ WEIGHT = 1.5
 # Being returned is use, so without a cap whatever ranks first would stay there for ever.
 _MOST_STRETCH = 4
 
-_MAY_FADE = all_of(has(Facet.NOTE_TYPE, *HALF_LIVES), Within("trust", high=trust.AGENT))
+# Scores are rounded to this, so use cannot matter to a note that has lost less.
+_NEGLIGIBLE = 0.0005
+
 _BY_LABEL = {label(Facet.NOTE_TYPE, each): span for each, span in HALF_LIVES.items()}
 _PROMOTED = label(Facet.TAG, WELL_SUPPORTED)
-_AGES = of_tenant(
-    memories, memories.c.id, memories.c.labels, memories.c.trust, memories.c.recorded_at
-).where(
-    memories.c.id.in_(bindparam("ids", expanding=True)),
-    memories.c.recorded_at < bindparam("before"),
-)
 
 
 def half_life(row: Row) -> int | None:
@@ -71,21 +64,33 @@ def strength(row: Row, now: int, uses: int) -> float:
     return math.pow(0.5, max(now - row["recorded_at"] - GRACE, 0) / (span * stretch(uses)))
 
 
-def faded(view: View, pool: Pool) -> Array:
-    """Return, for each of a pool's rows, what fading adds to its score: 0 or less."""
-    losses = np.zeros(len(pool.block))
-    rows = np.flatnonzero(pool.candidates & pool.block.mask(_MAY_FADE))
-    ids = [each.decode() for each in pool.block["memory_id"][rows]]
-    old = view.now - GRACE
-    aged = {
-        each: {"labels": labels, "trust": level, "recorded_at": at}
-        for some in chunks(set(ids))
-        for each, labels, level, at in view.snapshot.execute(_AGES, ids=some, before=old).all()
-    }
-    uses = _recent_uses(view, list(aged))
-    left = {each: strength(note, view.now, uses.get(each, 0)) for each, note in aged.items()}
-    losses[rows] = [WEIGHT * (left.get(each, 1) - 1) for each in ids]
+def faded(view: View, count: int, block: Block, rows: Array, scores: Array) -> Array:
+    """Return what fading adds to the scores of some rows: 0 or less.
+
+    Use is looked up only for those that it could bring among the best `count`.
+    """
+    ages = np.maximum(view.now - GRACE - block["recorded_at"][rows], 0)
+    halvings = ages / block.derived(_half_lives)[rows]
+    losses: Array = WEIGHT * (np.exp2(-halvings) - 1)
+    if not losses.any():
+        return losses
+    least = WEIGHT * (np.exp2(halvings / -_MOST_STRETCH) - 1)
+    bar = np.sort(scores + losses)[-count:][0]
+    open_ = ((scores + least >= bar) & (losses < -_NEGLIGIBLE)).nonzero()[0]
+    ids = [each.decode() for each in block.gather("memory_id", rows[open_]).tolist()]
+    if uses := _recent_uses(view, ids):
+        stretches = [stretch(uses.get(each, 0)) for each in ids]
+        losses[open_] = WEIGHT * (np.exp2(-halvings[open_] / stretches) - 1)
     return losses
+
+
+def _half_lives(block: Block) -> Array:
+    spans = np.full(len(block), np.inf, "f4")
+    for note_type, span in HALF_LIVES.items():
+        spans[block.mask(has(Facet.NOTE_TYPE, note_type))] = span
+    spans[block.mask(has(Facet.TAG, WELL_SUPPORTED)) & (spans < np.inf)] = _PROMOTED_HALF_LIFE
+    spans[block["trust"] > trust.AGENT] = np.inf
+    return spans
 
 
 def _recent_uses(view: View, ids: list[str]) -> dict[str, int]:

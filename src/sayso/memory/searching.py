@@ -1,6 +1,7 @@
 """Search: an index nominates, the ranker orders, and the gated rows decide what is returned."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import cast
 
@@ -45,7 +46,7 @@ def search(
             visible = all_of(visible, Not(has(Facet.QUOTE, "yes")))
         while True:
             pool = store.index.pool(view.snapshot, asked, visible, condition, depth)
-            found = gated(view, rank(pool, asked, faded(view, pool)), condition, limit)
+            found = gated(view, rank(pool, asked, partial(faded, view, limit)), condition, limit)
             if len(found) == limit or pool.is_complete:
                 view.snapshot.warnings += pool_warnings(asked, pool)
                 return view.page(note_disputes.in_order(excerpts.hits(view, found, budget)))

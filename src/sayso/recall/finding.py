@@ -142,7 +142,8 @@ class Finder:
         pool = self._pool(condition)
         if not pool.candidates.any():
             return []
-        matches = list(islice(rank(pool, self._asked.probe, faded(self._view, pool)), 2 * _DEPTH))
+        fading = partial(faded, self._view, 2 * self._limit)
+        matches = list(islice(rank(pool, self._asked.probe, fading), 2 * _DEPTH))
         named = self._named(iter(matches), condition)
         self._entities += named
         strength, bar = self._weigh(pool)

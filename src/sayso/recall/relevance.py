@@ -17,8 +17,7 @@ from sayso.core.errors import Unavailable
 from sayso.providers.embedding import Model
 from sayso.providers.onnx import DEFAULT_NAME
 from sayso.search.block import Array, model_code
-from sayso.search.passages import Mark
-from sayso.search.pool import Pool
+from sayso.search.pool import Pool, turns
 from sayso.search.query import Probe
 
 # The default model's cosine between unrelated sentences. Other models are put on its scale.
@@ -66,7 +65,7 @@ def weigh(
 ) -> Evidence:
     """An `anchored` message names someone known, or speaks of the asker's own affairs."""
     block = pool.block
-    held = block.term_counts(probe.terms) > 0
+    held = pool.counts > 0
     counted = np.array([term in telling for term in probe.terms], bool) & ~probe.names
     # A word that no memory has is no more telling than one that a single memory has.
     seen_once = replace(pool.statistics, frequencies=np.maximum(pool.statistics.frequencies, 1))
@@ -108,9 +107,9 @@ def _similarity(pool: Pool, probe: Probe, model: Model) -> Array:
     block = pool.block
     if probe.vectors is None or probe.model is None:
         return np.full(len(block), np.nan)
-    both = block.unit_vectors(slice(None), probe.vectors.shape[1]) @ probe.vectors.T
+    both = block.cosines(probe.vectors)
     # All that was learned from a speaker begins with their name, which alone makes none relevant.
-    is_spoken = (block["marks"] & Mark.TURN.value > 0) | block.mask(has(Facet.QUOTE, "yes"))
+    is_spoken = turns(block) | block.mask(has(Facet.QUOTE, "yes"))
     cosines = np.where(is_spoken, both[:, 0], both.max(axis=1))
     scaled = on_default_scale(cosines, model, probe.model)
     return np.where(block["model"] == model_code(probe.model), scaled, np.nan)

@@ -2,9 +2,9 @@
 
 import threading
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -25,14 +25,30 @@ _PLAIN = {
     "stop": "i4",
     "trust": "i2",
     "at": "i8",
+    "recorded_at": "i8",
     "expires_at": "i8",
     "series": "i8",
     "slot": "i8",
     "marks": "u1",
 }
-# Each has a list for every row: all of them end to end, and a column of where each one stops.
-_RAGGED = ("terms", "labels")
-_MASKS_KEPT = 64
+_ONE_PER_ROW = (*_PLAIN, "model", "scale", "terms_length", "labels_length")
+# Each has a list for every row, end to end.
+RAGGED = ("terms", "labels")
+COLUMNS = (*_ONE_PER_ROW, "vector", *RAGGED)
+
+_DERIVED_KEPT = 32
+
+
+class Occurrences(NamedTuple):
+    """Row `rows[i]` holds the `places[i]`th of the terms that were sought `counts[i]` times."""
+
+    rows: Array
+    places: Array
+    counts: Array
+
+    def where(self, kept: Mask) -> "Occurrences":
+        at = kept.nonzero()[0]
+        return Occurrences(self.rows[at], self.places[at], self.counts[at])
 
 
 def model_code(name: str | None) -> int:
@@ -43,165 +59,163 @@ def label_codes(labels: Iterable[str]) -> Array:
     return np.frombuffer(bytes.fromhex("".join(labels)), "<u8")
 
 
+def ranges(starts: Array, counts: Array) -> Array:
+    """Return start, start + 1, ... for each start and its count, end to end."""
+    stops = counts.cumsum()
+    joined: Array = (starts - stops + counts).repeat(counts)
+    return joined + np.arange(len(joined))
+
+
 class Block:
-    """Immutable. Vectors of different models are padded to one width and told apart by `model`."""
+    """Immutable. Vectors of different models are padded to one width and told apart by `model`.
+
+    Each look-up here is a scan. A `Segment` has indexes for them.
+    """
 
     def __init__(self, columns: Mapping[str, Array]) -> None:
-        self.columns = columns
-        self._masks: LRUCache[str, Mask] = LRUCache(_MASKS_KEPT)
-        self._masks_lock = threading.Lock()
-        self._bounds: dict[str, tuple[int, int]] = {}
+        self._columns = columns
+        self._derived: LRUCache[Hashable, Array] = LRUCache(_DERIVED_KEPT)
+        self._derived_lock = threading.Lock()
 
     def __len__(self) -> int:
-        return len(self.columns["slot"])
+        return len(self["marks"])
 
     def __getitem__(self, name: str) -> Array:
-        return self.columns[name]
+        return self._columns[name]
 
-    @classmethod
-    def of_rows(cls, rows: Sequence[Row]) -> "Block":
+    @staticmethod
+    def of_rows(rows: Sequence[Row]) -> "Block":
         """Pack rows of the `passages` table."""
         columns = {
             name: np.array([row[name] for row in rows], kind) for name, kind in _PLAIN.items()
         }
         columns["model"] = np.array([model_code(row["model"]) for row in rows], "u4")
         columns["terms"] = np.frombuffer(b"".join(row["terms"] for row in rows), "<u4")
-        columns["terms_stop"] = np.cumsum([len(row["terms"]) // 4 for row in rows], dtype="i8")
+        columns["terms_length"] = np.array([len(row["terms"]) // 4 for row in rows], "i4")
         columns["labels"] = label_codes(row["labels"] for row in rows)
         spaced_label = 2 * LABEL_BYTES + 1
         label_counts = [(len(row["labels"]) + 1) // spaced_label for row in rows]
-        columns["labels_stop"] = np.cumsum(label_counts, dtype="i8")
+        columns["labels_length"] = np.array(label_counts, "i4")
         vectors = [row["vector"] or b"" for row in rows]
         width = max(map(len, vectors), default=0)
         padded = b"".join(vector.ljust(width, b"\0") for vector in vectors)
         columns["vector"] = np.frombuffer(padded, "i1").reshape(len(rows), width)
         squares = np.einsum("ij,ij->i", columns["vector"], columns["vector"], dtype="i4")
         columns["scale"] = (1 / np.sqrt(np.maximum(squares, 1))).astype("f4")
-        return cls(columns)
+        return Block(columns)
 
-    @classmethod
-    def join(cls, blocks: Sequence["Block"]) -> "Block":
+    @staticmethod
+    def join(blocks: Sequence["Block"]) -> "Block":
         blocks = [block for block in blocks if len(block)] or [EMPTY]
         if len(blocks) == 1:
             return blocks[0]
-        width = max(block.width for block in blocks)
-        columns = {"vector": np.concatenate([block._widened(width) for block in blocks])}
-        for name in (*_PLAIN, "model", "scale", *_RAGGED):
-            columns[name] = np.concatenate([block[name] for block in blocks])
-        for name in _RAGGED:
-            columns[f"{name}_stop"] = np.concatenate(
-                [block.lengths(name) for block in blocks]
-            ).cumsum()
-        return cls(columns)
+        return Block({name: joined(name, [block[name] for block in blocks]) for name in COLUMNS})
 
     def take(self, rows: Array) -> "Block":
-        columns = {name: self[name][rows] for name in (*_PLAIN, "model", "scale", "vector")}
-        for name in _RAGGED:
-            columns[name], columns[f"{name}_stop"] = self._gather(name, rows)
-        return Block(columns)
+        return Block({name: self.gather(name, rows) for name in COLUMNS})
+
+    def gather(self, name: str, rows: Array) -> Array:
+        if name in RAGGED:
+            lengths = self[f"{name}_length"][rows]
+            return self[name][ranges(self._stops(name)[rows] - lengths, lengths)]
+        return self[name].take(rows, axis=0)
 
     @property
     def width(self) -> int:
         return int(self["vector"].shape[1])
 
-    @property
+    @cached_property
     def size_in_bytes(self) -> int:
-        return sum(column.nbytes for column in self.columns.values())
+        return sum(column.nbytes for column in self._columns.values())
 
-    def lengths(self, name: str) -> Array:
-        return np.diff(self[f"{name}_stop"], prepend=0)
-
-    def lengths_of(self, name: str, rows: Array) -> Array:
-        stops = self[f"{name}_stop"]
-        counts: Array = stops[rows] - np.where(rows > 0, stops[rows - 1], 0)
-        return counts
-
-    def term_counts(self, terms: Sequence[int], rows: Array | None = None) -> Array:
-        """Count each term (across) in each row, or in each of `rows` (down)."""
-        flat, stops = (
-            (self["terms"], self["terms_stop"]) if rows is None else self._gather("terms", rows)
-        )
-        wanted = np.array(terms, "u4")
-        order = wanted.argsort()
-        hits = np.flatnonzero(np.isin(flat, wanted))
-        cells = (
-            stops.searchsorted(hits, "right") * len(terms)
-            + order[wanted[order].searchsorted(flat[hits])]
-        )
-        counts = np.bincount(cells, minlength=len(stops) * len(terms))
-        return counts.reshape(len(stops), len(terms)).astype("f4")
-
-    def unit_vectors(self, rows: Array | slice, width: int) -> Array:
-        vectors = np.zeros((len(self["scale"][rows]), width), "f4")
-        shared = min(width, self.width)
-        np.multiply(
-            self["vector"][rows, :shared], self["scale"][rows, None], out=vectors[:, :shared]
-        )
-        return vectors
+    def derived(self, compute: Callable[..., Array], *arguments: Hashable) -> Array:
+        """Return `compute(self, *arguments)`, a value for each row. It is shared: do not write."""
+        key = compute, arguments
+        with self._derived_lock:
+            column = self._derived.get(key)
+        if column is None:
+            column = compute(self, *arguments)
+            with self._derived_lock:
+                self._derived[key] = column
+        return column
 
     def mask(self, condition: Condition) -> Mask:
         """Return which rows meet a condition. The result may be shared: do not write to it."""
         match condition:
             case Has(labels):
-                return self._combined(np.logical_or, [self._labelled(each) for each in labels])
+                return self.derived(_labelled, labels)
             case AllOf(parts):
                 return self._combined(np.logical_and, [self.mask(part) for part in parts])
             case AnyOf(parts):
                 return self._combined(np.logical_or, [self.mask(part) for part in parts])
             case Among(ids):
-                among = np.zeros(len(self), bool)
-                among[self.rows_with("memory_id", np.array(list(ids), "S36"))] = True
-                return among
+                return self.marking("memory_id", np.array(list(ids), "S36"))
             case Not(part):
                 return ~self.mask(part)
             case Within(field, low, high):
-                return self._within(field, low, high)
-
-    def labels_present(self, labels: Sequence[str]) -> list[str]:
-        if not len(self):
-            return []
-        codes, known = label_codes(labels), self._distinct_labels
-        found = known[np.minimum(known.searchsorted(codes), len(known) - 1)] == codes
-        return [label for label, is_found in zip(labels, found, strict=True) if is_found]
+                sides = [] if low is None else [self[field] >= low]
+                sides += [] if high is None else [self[field] <= high]
+                return self._combined(np.logical_and, sides)
 
     def rows_with(self, name: str, values: Array) -> Array:
-        """Return the rows whose `slot` or `memory_id` is among the values."""
-        order = self._by_slot if name == "slot" else self._by_memory
-        firsts = self[name].searchsorted(values, "left", sorter=order)
-        counts = self[name].searchsorted(values, "right", sorter=order) - firsts
-        rows: Array = order[_ranges(firsts, counts)]
-        return rows
+        """Return the rows with any of these `labels`, `slot`s or `memory_id`s, some maybe twice."""
+        found = np.isin(self[name], values, kind="sort").nonzero()[0]
+        return self._stops(name).searchsorted(found, "right") if name in RAGGED else found
+
+    def marking(self, name: str, values: Array) -> Mask:
+        marked = np.zeros(len(self), bool)
+        marked[self.rows_with(name, values)] = True
+        return marked
+
+    def has_labels(self, codes: Array) -> Mask:
+        return among_sorted(self._distinct_labels, codes)[0]
+
+    def occurrences(self, terms: Array) -> Occurrences:
+        flat = self["terms"]
+        found = [(flat == term).nonzero()[0] for term in terms]
+        places = np.arange(len(terms)).repeat([len(each) for each in found])
+        rows = self._stops("terms").searchsorted(np.concatenate([NO_ROWS, *found]), "right")
+        firsts = run_starts(places * len(self) + rows)
+        counts = np.append(firsts[1:], len(rows))[: len(firsts)] - firsts
+        return Occurrences(rows[firsts], places[firsts], counts)
+
+    def term_counts(self, terms: Sequence[int]) -> Array:
+        """Count each term (across) in each row (down)."""
+        found = self.occurrences(np.array(terms, "u4"))
+        counts = np.zeros((len(self), len(terms)), "f4")
+        counts[found.rows, found.places] = found.counts
+        return counts
+
+    def cosines(self, vectors: Array, rows: Array | None = None) -> Array:
+        """Compare each row, or each of `rows` (down), with each unit vector (across)."""
+        own, scales = self["vector"], self["scale"]
+        if rows is not None:
+            own, scales = own.take(rows, axis=0), scales[rows]
+        shared = min(self.width, vectors.shape[1])
+        floats = own[:, :shared].astype("f4")
+        # For so few vectors this beats a matrix product, which first copies its operands.
+        cosines: Array = np.array([floats @ vector[:shared] for vector in vectors]) * scales
+        return cosines.T
+
+    def unit_vectors(self, rows: Array | slice) -> Array:
+        vectors: Array = self["vector"][rows].astype("f4") * self["scale"][rows, None]
+        return vectors
 
     @cached_property
-    def _by_slot(self) -> Array:
-        return self["slot"].argsort(kind="stable")
-
-    @cached_property
-    def _by_memory(self) -> Array:
-        return self["memory_id"].argsort(kind="stable")
+    def expiries(self) -> list[int]:
+        times: list[int] = distinct(self["expires_at"]).tolist()
+        return times
 
     @cached_property
     def _distinct_labels(self) -> Array:
-        ordered = np.sort(self["labels"])
-        distinct: Array = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-        return distinct
+        return distinct(self["labels"])
 
-    def _labelled(self, label: str) -> Mask:
-        with self._masks_lock:
-            if (mask := self._masks.get(label)) is None:
-                hits = np.flatnonzero(self["labels"] == label_codes([label])[0])
-                mask = self._masks[label] = np.zeros(len(self), bool)
-                mask[self["labels_stop"].searchsorted(hits, "right")] = True
-            return mask
+    def _stops(self, name: str) -> Array:
+        return self._ragged_stops[name]
 
-    def _within(self, field: str, low: int | None, high: int | None) -> Mask:
-        column = self[field]
-        if field not in self._bounds:
-            self._bounds[field] = (column.min(), column.max()) if len(self) else (0, 0)
-        least, most = self._bounds[field]
-        sides = [column >= low] if low is not None and least < low else []
-        sides += [column <= high] if high is not None and most > high else []
-        return self._combined(np.logical_and, sides)
+    @cached_property
+    def _ragged_stops(self) -> dict[str, Array]:
+        return {name: self[f"{name}_length"].cumsum() for name in RAGGED}
 
     def _combined(self, operator: np.ufunc, masks: list[Mask]) -> Mask:
         combined = masks[0] if masks else np.full(len(self), operator.identity, bool)
@@ -209,19 +223,59 @@ class Block:
             combined = operator(combined, mask)
         return combined
 
-    def _gather(self, name: str, rows: Array) -> tuple[Array, Array]:
-        counts = self.lengths_of(name, rows)
-        return self[name][_ranges(self[f"{name}_stop"][rows] - counts, counts)], counts.cumsum()
-
-    def _widened(self, width: int) -> Array:
-        spare = width - self.width
-        return np.pad(self["vector"], ((0, 0), (0, spare))) if spare else self["vector"]
-
 
 EMPTY = Block.of_rows([])
+NO_ROWS = np.zeros(0, np.intp)
 
 
-def _ranges(starts: Array, counts: Array) -> Array:
-    """Return start, start + 1, ... for each start and its count, end to end."""
-    joined: Array = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    return joined
+class Picked(Block):
+    """Some rows of several blocks. A column is gathered only when it is asked for."""
+
+    def __init__(self, picks: Sequence[tuple[Block, Array]]) -> None:
+        self._picks = [pick for pick in picks if len(pick[1])] or [(EMPTY, NO_ROWS)]
+        self._gathered: dict[str, Array] = {}
+        self._columns = self._gathered
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._gathered:
+            pieces = [block.gather(name, rows) for block, rows in self._picks]
+            self._gathered[name] = joined(name, pieces)
+        return self._gathered[name]
+
+    def derived(self, compute: Callable[..., Array], *arguments: Hashable) -> Array:
+        return np.concatenate(
+            [block.derived(compute, *arguments)[rows] for block, rows in self._picks]
+        )
+
+
+def joined(name: str, pieces: list[Array]) -> Array:
+    if name == "vector" and len({piece.shape[1] for piece in pieces}) > 1:
+        width = max(piece.shape[1] for piece in pieces)
+        pieces = [np.pad(piece, ((0, 0), (0, width - piece.shape[1]))) for piece in pieces]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def run_starts(ordered: Array) -> Array:
+    """Return where each run of equal values begins."""
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return is_new.nonzero()[0]
+
+
+def distinct(values: Array) -> Array:
+    """Like `np.unique`, which hashes and is several times slower."""
+    ordered = np.sort(values)
+    kept: Array = ordered[run_starts(ordered)]
+    return kept
+
+
+def among_sorted(known: Array, values: Array) -> tuple[Mask, Array]:
+    """Return which values are known, and where those stand."""
+    if not len(known):
+        return np.zeros(len(values), bool), np.zeros(len(values), np.intp)
+    places = np.minimum(known.searchsorted(values), len(known) - 1)
+    return known[places] == values, places
+
+
+def _labelled(block: Block, labels: frozenset[str]) -> Mask:
+    return block.marking("labels", label_codes(labels))

@@ -13,10 +13,10 @@ from sayso.core.conditions import Condition, all_of
 from sayso.journal.ledger import Snapshot
 from sayso.search.block import Block
 from sayso.search.nomination import nominate
+from sayso.search.part import Part
 from sayso.search.passages import Mark
 from sayso.search.pool import BACKGROUND, NEIGHBOURS, Pool, Statistics
 from sayso.search.query import Probe
-from sayso.search.shelf import Part
 from sayso.store.postgres.finder import Finder, Key, Keyword, Survey
 from sayso.store.tables import Row
 
@@ -60,7 +60,7 @@ class DatabaseIndex:
             wanted,
             depth,
             statistics=_statistics(survey),
-            background=[np.flatnonzero([_key(row) in ordinary for row in rows])],
+            background=np.flatnonzero([_key(row) in ordinary for row in rows]),
         )
         foreign, unembedded = finder.lacking_vectors(wanted, probe.model) if probe.model else (0, 0)
         return replace(pool, is_complete=is_complete, foreign=foreign, unembedded=unembedded)
@@ -117,7 +117,7 @@ def _statistics(survey: Survey) -> Statistics:
 
 
 def _part(rows: list[Row]) -> Part:
-    return Part(Block.of_rows(rows), np.ones(len(rows), bool))
+    return Part(Block.of_rows(rows))
 
 
 def _key(row: Row) -> Key:

@@ -11,45 +11,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from cachetools import LRUCache
 from filelock import FileLock, Timeout
-from sqlalchemy import bindparam
 
-from sayso.core.conditions import Condition, Has, holds
+from sayso.core.conditions import Condition
 from sayso.core.names import digest
-from sayso.governance.gate import ACTIVE
 from sayso.journal.chain import Journal
-from sayso.journal.heads import Head
-from sayso.journal.ledger import Snapshot, of_tenant
-from sayso.search.block import Block
-from sayso.search.nomination import nominate
+from sayso.journal.ledger import Snapshot
+from sayso.search.nomination import labels_in_use, nominate
 from sayso.search.pool import Pool
 from sayso.search.query import Probe
 from sayso.search.shelf import Shelf, load_shelf
-from sayso.store.tables import as_rows, passages
 
-TAIL_ROWS = 2_000
+TAIL_ROWS = 1_000
 
 _ROWS_PER_STEP = 32_768
 _CACHE_BYTES = 256 * 2**20
-# Segments are mapped, not held, but each one costs file handles.
+# Segments are mapped, not held, but each one costs a file handle and what searches keep of it.
 _BYTES_PER_SEGMENT = 4 * 2**20
 _BYTES_PER_SHELF = 16 * 2**10
 _LOCK_STRIPES = 64
 _FOLD_LOCK = "fold.lock"
-
-_AFTER = passages.c.seq > bindparam("after")
-_STEP_END = (
-    of_tenant(passages, passages.c.seq)
-    .where(_AFTER)
-    .order_by(passages.c.seq)
-    .offset(_ROWS_PER_STEP)
-    .limit(1)
-)
-_CHANGED = (
-    of_tenant(passages).where(_AFTER, passages.c.seq <= bindparam("until")).order_by(passages.c.seq)
-)
 
 _log = logging.getLogger(__name__)
 
@@ -67,14 +49,7 @@ class LocalIndex:
     def labels_in_use(
         self, snapshot: Snapshot, labels: Sequence[str], visible: Condition
     ) -> set[str]:
-        return {
-            label
-            for part in self._shelf(snapshot).parts
-            for label in part.block.labels_present(labels)
-            if (
-                part.live & part.block.mask(Has(frozenset([label]))) & part.block.mask(visible)
-            ).any()
-        }
+        return labels_in_use(self._shelf(snapshot).parts, labels, visible)
 
     def pool(
         self, snapshot: Snapshot, probe: Probe, visible: Condition, wanted: Condition, depth: int
@@ -114,8 +89,8 @@ class LocalIndex:
         if not (shelf.head.seq and shelf.is_untouched() and snapshot.has_entry(shelf.head)):
             shelf = self._from_files(snapshot.tenant, folder, shelf)
         while shelf.head.seq < head.seq:
-            shelf = _step(snapshot, shelf, head)
-            if len(shelf.tail) >= TAIL_ROWS:
+            shelf = shelf.caught_up(snapshot, _ROWS_PER_STEP)
+            if len(shelf.tail.block) >= TAIL_ROWS:
                 shelf = self._fold(snapshot.tenant, folder, shelf)
         return shelf
 
@@ -130,7 +105,7 @@ class LocalIndex:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Wait for another process's fold only when doing without would take much memory.
             with FileLock(
-                folder / _FOLD_LOCK, timeout=-1 if len(shelf.tail) > _ROWS_PER_STEP else 0
+                folder / _FOLD_LOCK, timeout=-1 if len(shelf.tail.block) > _ROWS_PER_STEP else 0
             ):
                 on_disk = self._from_files(tenant, folder, shelf)
                 if on_disk.saved.seq > shelf.saved.seq or not shelf.is_untouched():
@@ -143,18 +118,6 @@ class LocalIndex:
             return shelf
 
 
-def _step(snapshot: Snapshot, shelf: Shelf, head: Head) -> Shelf:
-    """Take in a bounded number of changed passages. A memory's passages all change together."""
-    after = shelf.head.seq
-    until = min(snapshot.execute(_STEP_END, after=after).scalar() or head.seq, head.seq)
-    rows = list(as_rows(passages, snapshot.execute(_CHANGED, after=after, until=until).all()))
-    changed_ids = np.array([row["memory_id"] for row in rows], "S36")
-    fresh = Block.of_rows([row for row in rows if holds(ACTIVE, row)])
-    return shelf.advanced(
-        changed_ids, fresh, head if until == head.seq else snapshot.head_at(until)
-    )
-
-
 def _weight(shelf: Shelf) -> int:
-    size = _BYTES_PER_SHELF + shelf.tail.size_in_bytes + _BYTES_PER_SEGMENT * len(shelf.segments)
+    size = _BYTES_PER_SHELF + shelf.size_in_bytes + _BYTES_PER_SEGMENT * len(shelf.segments)
     return min(size, _CACHE_BYTES)

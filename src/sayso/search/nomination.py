@@ -1,189 +1,223 @@
-"""Choosing the candidates from packed passages. Filters are exact, and come before any limit."""
+"""Choosing the candidates from packed passages. Filters are exact, and come before any limit.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Rows are numbered through all the parts, one after another, and so from older to newer.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from sayso.core.conditions import Condition
-from sayso.search.block import NO_VECTOR, Array, Block, Mask, model_code
-from sayso.search.passages import Mark
-from sayso.search.pool import BACKGROUND, NEIGHBOURS, Pool, Statistics
+from sayso.core.conditions import Condition, Has
+from sayso.search.block import (
+    EMPTY,
+    NO_ROWS,
+    Array,
+    Mask,
+    Occurrences,
+    Picked,
+    distinct,
+    label_codes,
+    model_code,
+)
+from sayso.search.part import Part, Selection, demands
+from sayso.search.pool import BACKGROUND, NEIGHBOURS, Pool, Statistics, similarity, turns
 from sayso.search.query import Probe
-from sayso.search.shelf import Part
+from sayso.search.segment import Segment
 
-# Up to this many rows of a segment are scored directly, with no help from its indexes.
-_DIRECT_ROWS = 2_000
-# Signs order vectors only roughly, so many more are scored than are kept.
-_SHORTLIST_PER_CANDIDATE = 8
+# Signs order vectors only roughly, so many more are scored than are kept: more in a large segment.
+_SHORTLIST_PER_CANDIDATE = 2
+_ROWS_PER_SHORTLISTED = 400
+
+# Drawing up a shortlist costs as much as scoring this many rows, and one in so many besides.
+_DIRECT_ROWS = 600
+_ROWS_PER_DIRECT = 80
+
+_Scored = tuple[Array, Array]
 
 
-@dataclass
-class _Scan:
-    """One part as this search sees it. The tail's `counts` also give its statistics."""
-
-    part: Part
-    visible: Mask
-    wanted: Mask
-    counts: Array | None
+def labels_in_use(parts: Sequence[Part], labels: Sequence[str], visible: Condition) -> set[str]:
+    codes = label_codes(labels)
+    return {
+        labels[place]
+        for part in parts
+        for place in part.block.has_labels(codes).nonzero()[0].tolist()
+        if (
+            part.select(demands(visible)).mask & part.block.mask(Has(frozenset([labels[place]])))
+        ).any()
+    }
 
 
 def nominate(
-    parts: list[Part],
+    parts: Sequence[Part],
     probe: Probe,
     visible: Condition,
     wanted: Condition,
     depth: int,
     *,
     statistics: Statistics | None = None,
-    background: list[Array] | None = None,
+    background: Array | None = None,
 ) -> Pool:
     """Parts that hold only a shortlist must come with the whole's statistics and background."""
-    scans = [_scan(part, probe, visible, wanted) for part in parts]
-    statistics = statistics or _statistics(scans, probe)
-    if sum(np.count_nonzero(scan.wanted) for scan in scans) <= 2 * depth:
-        chosen, is_complete = [np.flatnonzero(scan.wanted) for scan in scans], True
+    parts = parts or [Part(EMPTY)]
+    seen, sought = demands(visible), demands(visible, wanted)
+    search = _Search([part.select(seen) for part in parts], probe, statistics)
+    among = search.visible if sought == seen else [part.select(sought) for part in parts]
+    if sum(each.count for each in among) <= 2 * depth:
+        chosen, is_complete = search.numbered([each.rows for each in among]), True
     else:
-        chosen = _best(scans, [scan.wanted for scan in scans], probe, statistics, depth)
-        is_complete = sum(map(len, chosen)) < depth
+        chosen = search.best(among, depth)
+        is_complete = len(chosen) < depth
         if dated := probe.around_dates:
-            masks = [scan.wanted & scan.part.block.mask(dated) for scan in scans]
-            chosen = _united(chosen, _best(scans, masks, probe, statistics, depth // 2))
-    # An answer often shares no word with the question, while the turn before it does.
-    replies = [
-        rows[scan.wanted[rows]]
-        for scan, rows in zip(scans, _around(scans, chosen, (1,)), strict=True)
-    ]
-    chosen = _united(chosen, replies)
-    background = background or _background(scans)
-    pooled = _united(chosen, background, _around(scans, chosen, NEIGHBOURS))
-    foreign, unembedded = _lacking_vectors(scans, probe)
+            around = [each.narrowed(each.block.mask(dated)) for each in among]
+            chosen = _united(chosen, search.best(around, depth // 2))
+    context = NO_ROWS
+    if len(slots := search.slots_of_turns(chosen)):
+        # An answer often shares no word with the question, while the turn before it does.
+        replies = search.in_slots(slots + 1, among)
+        chosen, slots = _united(chosen, replies), _united(slots, search.slots_of_turns(replies))
+        context = search.in_slots(distinct(np.add.outer(slots, NEIGHBOURS).ravel()), search.visible)
+    background = search.background() if background is None else background
+    pooled = _united(chosen, background, context)
+    rows = search.split(pooled)
+    foreign, unembedded = _lacking_vectors(among, probe)
     return Pool(
-        block=Block.join(
-            [scan.part.block.take(rows) for scan, rows in zip(scans, pooled, strict=True)]
-        ),
+        block=Picked([(part.block, own) for part, own in zip(parts, rows, strict=True)]),
+        counts=search.term_counts(rows),
         candidates=_among(pooled, chosen),
         background=_among(pooled, background),
-        statistics=statistics,
+        statistics=search.statistics,
         is_complete=is_complete,
         unembedded=unembedded,
         foreign=foreign,
     )
 
 
-def _scan(part: Part, probe: Probe, visible: Condition, wanted: Condition) -> _Scan:
-    seen = part.live & part.block.mask(visible)
-    counts = None if part.segment else part.block.term_counts(probe.terms)
-    return _Scan(part, seen, seen & part.block.mask(wanted), counts)
+class _Search:
+    """One probe over the visible rows of each part."""
 
+    def __init__(
+        self, visible: list[Selection], probe: Probe, statistics: Statistics | None
+    ) -> None:
+        self.visible, self._probe = visible, probe
+        self._blocks = [each.block for each in visible]
+        self._bounds = [0, *accumulate(len(each.mask) for each in visible)]
+        terms = np.array(probe.terms, "u4")
+        self._found = [_within(each.block.occurrences(terms), each) for each in visible]
+        self.statistics = statistics or Statistics(
+            sum(each.count for each in visible),
+            sum(each.total_terms for each in visible),
+            np.sum(
+                [np.bincount(each.places, minlength=len(terms)) for each in self._found], axis=0
+            ),
+        )
 
-def _statistics(scans: list[_Scan], probe: Probe) -> Statistics:
-    passages, total_terms, frequencies = 0, 0, np.zeros(len(probe.terms))
-    for scan in scans:
-        block = scan.part.block
-        if scan.counts is not None:
-            passages += int(np.count_nonzero(scan.visible))
-            total_terms += int(block.lengths("terms")[scan.visible].sum())
-            frequencies += np.count_nonzero(scan.counts[scan.visible], axis=0)
-        elif scan.part.segment and scan.visible.any():
-            passages += len(block)
-            total_terms += len(block["terms"])
-            frequencies += scan.part.segment.frequencies(probe.terms)
-    return Statistics(passages, total_terms, frequencies)
+    def numbered(self, rows: Sequence[Array]) -> Array:
+        return np.concatenate([own + first for own, first in zip(rows, self._bounds, strict=False)])
 
+    def split(self, numbers: Array) -> list[Array]:
+        """Turn sorted numbers back into the rows of each part."""
+        cuts = numbers.searchsorted(self._bounds).tolist()
+        spans = zip(cuts, cuts[1:], self._bounds, strict=False)
+        return [numbers[start:stop] - first for start, stop, first in spans]
 
-def _best(
-    scans: list[_Scan], masks: list[Mask], probe: Probe, statistics: Statistics, depth: int
-) -> list[Array]:
-    def top(channel: Callable[[_Scan, Mask], tuple[Array, Array]]) -> list[Array]:
-        found = [channel(scan, mask) for scan, mask in zip(scans, masks, strict=True)]
-        order = np.argsort(-np.concatenate([scores for _, scores in found]), kind="stable")
-        kept = np.zeros(len(order), bool)
-        kept[order[:depth]] = True
-        splits = np.cumsum([len(rows) for rows, _ in found])[:-1]
-        return [rows[keep] for (rows, _), keep in zip(found, np.split(kept, splits), strict=True)]
+    def best(self, among: list[Selection], depth: int) -> Array:
+        channels = [list(self._by_keyword(among))] if self._probe.terms else []
+        if (vectors := self._probe.vectors) is not None:
+            channels.append([self._by_meaning(vectors, each, depth) for each in among])
+        chosen = [NO_ROWS]
+        for scored in channels:
+            rows, scores = zip(*scored, strict=True)
+            chosen.append(self.numbered(rows)[_top(np.concatenate(scores), depth)])
+        return _united(*chosen)
 
-    return _united(
-        top(lambda scan, mask: _by_keyword(scan, mask, probe, statistics, depth)),
-        top(lambda scan, mask: _by_meaning(scan.part, mask, probe, depth)),
-    )
+    def slots_of_turns(self, numbers: Array) -> Array:
+        picks = zip(self._blocks, self.split(numbers), strict=True)
+        return np.concatenate(
+            [block["slot"][rows[block.derived(turns)[rows]]] for block, rows in picks]
+        )
 
-
-def _by_keyword(
-    scan: _Scan, mask: Mask, probe: Probe, statistics: Statistics, depth: int
-) -> tuple[Array, Array]:
-    block, segment, count = scan.part.block, scan.part.segment, np.count_nonzero(mask)
-    if not (probe.terms and count):
-        return np.zeros(0, "i8"), np.zeros(0)
-    if segment and count > _DIRECT_ROWS:
-        rows = segment.best_by_keyword(list(probe.terms), mask, depth)
-    else:
-        rows = np.flatnonzero(mask)
-    counts = block.term_counts(probe.terms, rows) if scan.counts is None else scan.counts[rows]
-    counts[np.ix_(_is_turn(block, rows), probe.names)] = 0
-    scores = statistics.saturated(counts, block.lengths_of("terms", rows)) @ statistics.idf
-    return rows[scores > 0], scores[scores > 0]
-
-
-def _by_meaning(part: Part, mask: Mask, probe: Probe, depth: int) -> tuple[Array, Array]:
-    if probe.vectors is None:
-        return np.zeros(0, "i8"), np.zeros(0)
-    block, shortlist = part.block, depth * _SHORTLIST_PER_CANDIDATE
-    mask = mask & (block["model"] == model_code(probe.model))
-    if part.segment and np.count_nonzero(mask) > max(_DIRECT_ROWS, shortlist):
-        rows = part.segment.nearest_by_sign(probe.vectors.sum(axis=0), mask, shortlist)
-    else:
-        rows = np.flatnonzero(mask)
-    cosines = block.unit_vectors(rows, probe.vectors.shape[1]) @ probe.vectors.T
-    return rows, np.where(_is_turn(block, rows), cosines[:, 0], cosines[:, 1])
-
-
-def _around(scans: list[_Scan], chosen: list[Array], offsets: tuple[int, ...]) -> list[Array]:
-    """Return the visible rows that are next to the chosen turns, in whichever part they lie."""
-    blocks = [scan.part.block for scan in scans]
-    slots = np.concatenate(
-        [
-            block["slot"][rows[_is_turn(block, rows)]]
-            for block, rows in zip(blocks, chosen, strict=True)
+    def in_slots(self, slots: Array, among: list[Selection]) -> Array:
+        """A long turn is stood in for by its first passage."""
+        found = [(each, each.block.rows_with("slot", slots)) for each in among]
+        firsts = [
+            rows[each.mask[rows] & (each.block["ordinal"][rows] == 0)] for each, rows in found
         ]
-    )
-    near = np.unique(np.add.outer(slots, offsets))
-    found = [block.rows_with("slot", near) if len(near) else near for block in blocks]
-    # A long turn is stood in for by its first passage.
-    return [
-        rows[scan.visible[rows] & (scan.part.block["ordinal"][rows] == 0)]
-        for scan, rows in zip(scans, found, strict=True)
-    ]
+        return np.sort(self.numbered(firsts))
+
+    def background(self) -> Array:
+        stride = max(sum(each.count for each in self.visible) // BACKGROUND, 1)
+        return self.numbered([each.sample(stride) for each in self.visible])
+
+    def term_counts(self, pooled: list[Array]) -> Array:
+        """Count each of the probe's terms (across) in each of these rows (down)."""
+        counts = np.zeros((sum(map(len, pooled)), len(self._probe.terms)), "f4")
+        first = 0
+        for block, rows, found in zip(self._blocks, pooled, self._found, strict=True):
+            is_pooled = np.zeros(len(block), bool)
+            is_pooled[rows] = True
+            own = found.where(is_pooled[found.rows])
+            counts[first + rows.searchsorted(own.rows), own.places] = own.counts
+            first += len(rows)
+        return counts
+
+    def _by_keyword(self, among: list[Selection]) -> Iterator[_Scored]:
+        names, statistics = self._probe.names, self.statistics
+        for selection, visible, found in zip(among, self.visible, self._found, strict=True):
+            block = selection.block
+            if selection is not visible:
+                found = _within(found, selection)
+            if names.any():
+                found = found.where(~(names[found.places] & block.derived(turns)[found.rows]))
+            lengths = block["terms_length"][found.rows].astype("f4")
+            weights = statistics.saturated(found.counts.astype("f4"), lengths)
+            scores = np.zeros(len(block), "f4")
+            np.add.at(scores, found.rows, weights * statistics.idf[found.places])
+            rows = (scores > 0).nonzero()[0]
+            yield rows, scores[rows]
+
+    def _by_meaning(self, vectors: Array, among: Selection, depth: int) -> _Scored:
+        block, among = among.block, among.embedded_by(model_code(self._probe.model))
+        shortlist = depth * _SHORTLIST_PER_CANDIDATE + among.count // _ROWS_PER_SHORTLISTED
+        direct = shortlist + _DIRECT_ROWS + len(block) // _ROWS_PER_DIRECT
+        if isinstance(block, Segment) and among.count > direct:
+            rows = block.signs.nearest(vectors.sum(axis=0), among.bits, shortlist)
+            # Thousands tie only when they are all but the same.
+            rows = rows[-4 * shortlist :] if len(rows) > 4 * shortlist else rows
+        else:
+            rows = among.rows
+        return rows, similarity(block, vectors, None if len(rows) == len(block) else rows)
 
 
-def _background(scans: list[_Scan]) -> list[Array]:
-    visible = [np.flatnonzero(scan.visible) for scan in scans]
-    stride = max(sum(map(len, visible)) // BACKGROUND, 1)
-    return [rows[stride // 2 :: stride] for rows in visible]
+def _within(found: Occurrences, selection: Selection) -> Occurrences:
+    return found if selection.is_whole else found.where(selection.mask[found.rows])
 
 
-def _lacking_vectors(scans: list[_Scan], probe: Probe) -> tuple[int, int]:
+def _top(scores: Array, count: int) -> Array:
+    """Return where the highest scores are. Of equal ones, the last are the newest, and are kept."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    places: Array = (scores >= np.partition(scores, -count)[-count]).nonzero()[0]
+    if len(places) > count:
+        places = places[scores[places].argsort(kind="stable")[-count:]]
+    return places
+
+
+def _lacking_vectors(among: list[Selection], probe: Probe) -> tuple[int, int]:
+    """Count the rows that have another model's vector, and those that have none."""
     if probe.vectors is None:
         return 0, 0
     code = model_code(probe.model)
-    others = np.concatenate(
-        [
-            scan.part.block["model"][scan.wanted & (scan.part.block["model"] != code)]
-            for scan in scans
-        ]
-    )
-    unembedded = int(np.count_nonzero(others == NO_VECTOR))
-    return len(others) - unembedded, unembedded
+    lacking = sum(each.count - each.embedded_by(code).count for each in among)
+    unembedded = sum(each.unembedded for each in among) if lacking else 0
+    return lacking - unembedded, unembedded
 
 
-def _is_turn(block: Block, rows: Array) -> Mask:
-    turns: Mask = block["marks"][rows] & Mark.TURN.value > 0
-    return turns
+def _united(*numbers: Array) -> Array:
+    return distinct(np.concatenate(numbers))
 
 
-def _united(*row_sets: list[Array]) -> list[Array]:
-    return [np.unique(np.concatenate(rows)) for rows in zip(*row_sets, strict=True)]
-
-
-def _among(pooled: list[Array], some: list[Array]) -> Mask:
-    return np.concatenate([np.isin(rows, few) for rows, few in zip(pooled, some, strict=True)])
+def _among(pooled: Array, some: Array) -> Mask:
+    mask = np.zeros(len(pooled), bool)
+    mask[pooled.searchsorted(some)] = True
+    return mask

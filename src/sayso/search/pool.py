@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sayso.core.conditions import Condition
 from sayso.journal.ledger import Snapshot
 from sayso.search.block import Array, Block, Mask
+from sayso.search.passages import Mark
 from sayso.search.query import Probe
 
 # How far a turn's context reaches, in slots.
@@ -29,18 +31,17 @@ class Statistics:
     total_terms: int
     frequencies: Array
 
-    @property
+    @cached_property
     def idf(self) -> Array:
-        weights: Array = np.log1p(
-            (self.passages - self.frequencies + 0.5) / (self.frequencies + 0.5)
-        )
+        odds = (self.passages - self.frequencies + 0.5) / (self.frequencies + 0.5)
+        weights: Array = np.log1p(odds, dtype="f4")
         return weights
 
     def saturated(self, counts: Array, lengths: Array) -> Array:
-        """Return BM25's factor for each term's count, in passages of these lengths."""
+        """Return BM25's factor for terms with these counts, in passages of these lengths."""
         mean_length = max(self.total_terms, 1) / max(self.passages, 1)
-        damping = _K1 * (1 - _B + _B * lengths / mean_length)
-        factors: Array = counts * (_K1 + 1) / (counts + damping[:, None])
+        damping = lengths * (_K1 * _B / mean_length) + _K1 * (1 - _B)
+        factors: Array = counts * (_K1 + 1) / (counts + damping)
         return factors
 
 
@@ -48,11 +49,13 @@ class Statistics:
 class Pool:
     """Candidates, with their neighbours and a `background` sample of ordinary passages.
 
+    `counts` has how often each row (down) holds each of the probe's terms (across).
     `is_complete` means that asking for a deeper pool would find no more candidates.
     `unembedded` and `foreign` count the wanted passages with no vector, or another model's.
     """
 
     block: Block
+    counts: Array
     candidates: Mask
     background: Mask
     statistics: Statistics
@@ -81,3 +84,17 @@ class Index(Protocol):
         """Drop whatever is kept of a tenant outside the database."""
 
     def close(self) -> None: ...
+
+
+def turns(block: Block) -> Mask:
+    spoken: Mask = block["marks"] & Mark.TURN.value > 0
+    return spoken
+
+
+def similarity(block: Block, vectors: Array, rows: Array | None = None) -> Array:
+    """Return the cosine of each row, or each of `rows`, with the probe's vector for its kind."""
+    is_turn = block.derived(turns) if rows is None else block.derived(turns)[rows]
+    if not is_turn.any():
+        return block.cosines(vectors[1:], rows)[:, 0]
+    both = block.cosines(vectors, rows)
+    return np.where(is_turn, both[:, 0], both[:, 1])

@@ -3,18 +3,18 @@
 docs/search.md says what each signal is for, and how the weights were chosen.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from sayso.core import trust
-from sayso.core.conditions import NOTHING, Facet, Has, has
+from sayso.core.conditions import Facet, Has, has
 from sayso.core.enums import NoteType, SearchMode
 from sayso.core.markdown import Span
-from sayso.search.block import Array, Mask, model_code
+from sayso.search.block import Array, Block, Mask, model_code, run_starts
 from sayso.search.passages import Mark
-from sayso.search.pool import NEIGHBOURS, Pool
+from sayso.search.pool import NEIGHBOURS, Pool, similarity, turns
 from sayso.search.query import DAY, Probe
 from sayso.search.terms import query_terms
 
@@ -51,6 +51,9 @@ _TYPICAL_TURN_TERMS = 24
 _RESTATEMENT_COSINE = 0.75
 _RESTATEMENTS_EXAMINED = 20
 
+# Given a block, some of its rows and their scores so far, it returns what to add to those.
+Fading = Callable[[Block, Array, Array], Array]
+
 
 @dataclass(frozen=True, slots=True)
 class Match:
@@ -66,39 +69,50 @@ class Match:
     row: int = 0
 
 
-def rank(pool: Pool, probe: Probe, faded: Array | None = None) -> Iterator[Match]:
-    """Yield each memory once, by its best passage, best first.
+def rank(pool: Pool, probe: Probe, fading: Fading | None = None) -> Iterator[Match]:
+    """Yield each memory once, by its best passage, best first."""
+    scorer, block = Scorer(pool, probe), pool.block
+    if not len(rows := scorer.rows):
+        return
+    signals = {name: WEIGHTS[name] * values for name, values in scorer.signals()}
+    scores = sum(signals.values(), np.zeros(len(rows)))
+    if fading:
+        signals["faded"] = fading(block, rows, scores)
+        scores += signals["faded"]
+    signals["newer"] = scorer.restatement_lift(scores)
+    scores += signals["newer"]
 
-    `faded` is one more signal, with a value for each of the pool's rows.
-    """
-    scorer = Scorer(pool, probe)
-    signals = {name: WEIGHTS[name] * values for name, values in scorer.signals().items()}
-    if faded is not None:
-        signals["faded"] = faded[scorer.rows]
-    signals["newer"] = scorer.restatement_lift(sum(signals.values(), np.zeros(len(scorer.rows))))
-    scores = sum(signals.values(), np.zeros(len(scorer.rows)))
-    block, seen = pool.block, set()
-    order = np.lexsort((-block["at"][scorer.rows], -scores))
-    memory_ids = block["memory_id"][scorer.rows[order]]
-    for place, memory_id in zip(order, memory_ids, strict=True):
-        if memory_id not in seen:
-            seen.add(memory_id)
-            own = order[memory_ids == memory_id]
-            shown = own[signals["meaning"][own].argmax()]
-            # A stray word in common must not hide the passage of a long text that answers.
-            lead = signals["meaning"][shown] - signals["meaning"][place]
-            if lead < _FAR_CLOSER or not scorer.shares_little(place):
-                shown = place
-            others = own[(scores[own] >= scores[place] - _NEARLY) & (own != shown)]
-            good = scorer.rows[[shown, *others[:_SPANS]]]
-            why = {name: round(float(values[place]), 3) for name, values in signals.items()}
-            yield Match(
-                memory_id.decode(),
-                [Span(int(block["start"][row]), int(block["stop"][row])) for row in good[:_SPANS]],
-                round(float(scores[place]), 3),
-                {name: value for name, value in why.items() if value},
-                int(scorer.rows[shown]),
-            )
+    order = np.lexsort((-block["at"][rows], -scores))
+    memory_ids = block["memory_id"][rows[order]].tolist()
+    own_places: dict[bytes, list[int]] = {}
+    for memory_id, place in zip(memory_ids, order.tolist(), strict=True):
+        own_places.setdefault(memory_id, []).append(place)
+    table = np.array([scores, *signals.values()]).round(3)
+    starts, stops = block["start"], block["stop"]
+    for memory_id, own in own_places.items():
+        score, *values = table[:, own[0]].tolist()
+        if len(own) > 1:
+            own = _shown(scorer, own, scores, signals.get("meaning"))
+        shown = [rows.item(place) for place in own]
+        yield Match(
+            memory_id.decode(),
+            [Span(starts.item(row), stops.item(row)) for row in shown],
+            score,
+            {name: value for name, value in zip(signals, values, strict=True) if value},
+            shown[0],
+        )
+
+
+def _shown(scorer: "Scorer", own: list[int], scores: Array, meaning: Array | None) -> list[int]:
+    """Choose among the passages of one memory, which come best first."""
+    best = first = own[0]
+    if meaning is not None:
+        closest = own[meaning[own].argmax()]
+        # A stray word in common must not hide the passage of a long text that answers.
+        if meaning[closest] - meaning[best] >= _FAR_CLOSER and scorer.shares_little(best):
+            first = closest
+    others = [each for each in own if each != first and scores[each] >= scores[best] - _NEARLY]
+    return [first, *others][:_SPANS]
 
 
 class Scorer:
@@ -107,43 +121,48 @@ class Scorer:
     def __init__(self, pool: Pool, probe: Probe) -> None:
         self._pool, self._probe, self._block = pool, probe, pool.block
         block = pool.block
-        self._is_turn: Mask = block["marks"] & Mark.TURN.value > 0
-        self._lengths = block.lengths("terms").astype("f4")
-        self._counts = block.term_counts(probe.terms)
-        self._names_speaker = self._counts[:, probe.names].sum(axis=1) > 0
-        # In a conversation, a name is mostly that of the person spoken to.
-        self._counts[np.ix_(self._is_turn, probe.names)] = 0
+        self._is_turn = turns(block)
+        self._lengths = block["terms_length"].astype("f4")
+        self._counts = pool.counts
+        if probe.names.any():
+            # In a conversation, a name is mostly that of the person spoken to.
+            self._counts = pool.counts * ~np.outer(self._is_turn, probe.names)
         self._has_vector: Mask = block["model"] == model_code(probe.model or "")
-        width = 0 if probe.vectors is None else probe.vectors.shape[1]
-        self._vectors = block.unit_vectors(slice(None), width)
-        self._vectors[~self._has_vector] = 0
 
-        rows = np.flatnonzero(pool.candidates)
+        rows = pool.candidates.nonzero()[0]
         neighbours, shares = self._neighbours(rows)
-        matched = self._counts.sum(axis=1) > 0
-        keep = matched[rows] | self._has_vector[rows]
-        if probe.mode is not SearchMode.KEYWORD:
-            keep |= (matched[neighbours] * shares).any(axis=1)
-        self.rows, self._near, self._shares = rows[keep], neighbours[keep], shares[keep]
+        if not self._has_vector[rows].all():
+            matched = self._counts.sum(axis=1) > 0
+            keep = matched[rows] | self._has_vector[rows]
+            if probe.mode is not SearchMode.KEYWORD:
+                keep |= (matched[neighbours] * shares).any(axis=1)
+            rows, neighbours, shares = rows[keep], neighbours[keep], shares[keep]
+        self.rows, self._near, self._shares = rows, neighbours, shares
+        self._has_context = bool(shares.any())
 
-    def signals(self) -> dict[str, Array]:
-        rows, probe = self.rows, self._probe
-        marks, is_turn = self._block["marks"][rows], self._is_turn[rows]
-        return {
-            "meaning": self._meaning(),
-            "keywords": self._keywords(),
-            "surroundings": self._surroundings(),
-            "exact": (self._counts[rows][:, probe.exact] > 0).sum(axis=1)
-            / max(probe.exact.sum(), 1),
-            "speaker": self._speaker(),
-            "date": self._date(),
-            "when": (marks & Mark.TELLS_TIME.value > 0) * float(probe.asks_when),
-            "rule": self._block.mask(_RULES if probe.asks_for_rule else NOTHING)[rows] * 1.0,
-            "question": (marks & Mark.QUESTION.value > 0) * is_turn * 1.0,
-            "length": is_turn
-            * np.minimum(np.log((1 + self._lengths[rows]) / _TYPICAL_TURN_TERMS), 0.7),
-            "trust": (self._block["trust"][rows] - trust.AGENT) / trust.USER,
-        }
+    def signals(self) -> Iterator[tuple[str, Array]]:
+        """Yield the signals that bear on this query and these rows."""
+        rows, probe, block = self.rows, self._probe, self._block
+        if probe.vectors is not None and self._has_vector.any():
+            yield "meaning", self._meaning(probe.vectors)
+        if probe.terms:
+            yield "keywords", self._keywords()
+            yield "surroundings", self._surroundings()
+        if probe.exact.any():
+            yield "exact", (self._counts[rows][:, probe.exact] > 0).mean(axis=1)
+        if probe.speaker is not None:
+            yield "speaker", self._speaker(probe.speaker)
+        if probe.dates:
+            yield "date", self._date()
+        if probe.asks_when:
+            yield "when", block["marks"][rows] & Mark.TELLS_TIME.value > 0
+        if probe.asks_for_rule:
+            yield "rule", block.mask(_RULES)[rows]
+        if (is_turn := self._is_turn[rows]).any():
+            yield "question", is_turn & (block["marks"][rows] & Mark.QUESTION.value > 0)
+            usual = np.log((1 + self._lengths[rows]) / _TYPICAL_TURN_TERMS)
+            yield "length", is_turn * np.minimum(usual, 0.7)
+        yield "trust", (block["trust"][rows] - trust.AGENT) / trust.USER
 
     def shares_little(self, place: int) -> bool:
         """Tell whether a passage has less than half of the query's wording, and no identifier."""
@@ -152,30 +171,31 @@ class Scorer:
 
     def restatement_lift(self, scores: Array) -> Array:
         """Of two notes that say nearly the same, put the more trusted, or the newer, first."""
-        lift = np.zeros(len(scores))
-        leaders = np.argsort(-scores, kind="stable")[:_RESTATEMENTS_EXAMINED]
-        leaders = leaders[~self._is_turn[self.rows[leaders]]]
-        rows = self.rows[leaders]
-        matched = self._counts[rows] > 0
-        alike = self._vectors[rows] @ self._vectors[rows].T >= _RESTATEMENT_COSINE
-        alike &= (matched[:, None] == matched[None]).all(axis=2) & matched.any(axis=1)
-        alike &= self._block["series"][rows, None] != self._block["series"][rows]
-        standing = list(zip(self._block["trust"][rows], self._block["at"][rows], strict=True))
-        for one, others in enumerate(alike):
-            # Many near twins are a list of similar things, not one thing said again.
-            if (
-                np.count_nonzero(others) == 1
-                and np.count_nonzero(alike[twin := others.argmax()]) == 1
-            ):
-                gap = scores[leaders[twin]] - scores[leaders[one]]
-                if standing[one] > standing[twin] and gap >= 0:
-                    lift[leaders[one]] = gap + 0.001
+        lift, block = np.zeros(len(scores)), self._block
+        leaders = (-scores).argsort(kind="stable")[:_RESTATEMENTS_EXAMINED]
+        leaders = leaders[(self._has_vector & ~self._is_turn)[self.rows[leaders]]]
+        if len(rows := self.rows[leaders]) < 2:
+            return lift
+        matched, vectors, series = (
+            self._counts[rows] > 0,
+            block.unit_vectors(rows),
+            block["series"][rows],
+        )
+        alike = (vectors @ vectors.T >= _RESTATEMENT_COSINE) & (series[:, None] != series)
+        alike &= (matched[:, None] == matched).all(axis=2) & matched.any(axis=1)
+        # Many near twins are a list of similar things, not one thing said again.
+        has_one = alike.sum(axis=1) == 1
+        trusts, times = block["trust"][rows], block["at"][rows]
+        for one, twin in zip(*(alike & has_one & has_one[:, None]).nonzero(), strict=True):
+            gap = scores[leaders[twin]] - scores[leaders[one]]
+            if (trusts[one], times[one]) > (trusts[twin], times[twin]) and gap >= 0:
+                lift[leaders[one]] = gap + 0.001
         return lift
 
     def _neighbours(self, rows: Array) -> tuple[Array, Array]:
         """Return each row's neighbours in the pool, and their shares: 0 where there is none."""
         block = self._block
-        firsts = np.flatnonzero(self._is_turn & (block["ordinal"] == 0))
+        firsts = (self._is_turn & (block["ordinal"] == 0)).nonzero()[0]
         if not len(firsts):
             return np.zeros((len(rows), 0), "i8"), np.zeros((len(rows), 0), "f4")
         firsts = firsts[block["slot"][firsts].argsort()]
@@ -186,32 +206,36 @@ class Scorer:
         return found, present * WINDOW
 
     def _windowed(self, values: Array) -> Array:
-        summed: Array = values[self.rows] + np.einsum(
-            "rn,rn...->r...", self._shares, values[self._near]
-        )
+        own: Array = values.take(self.rows, axis=0)
+        if not self._has_context:
+            return own
+        near = values.take(self._near, axis=0).reshape(*self._near.shape, -1)
+        summed: Array = own + (self._shares[:, None] @ near).reshape(own.shape)
         return summed
 
-    def _meaning(self) -> Array:
+    def _meaning(self, vectors: Array) -> Array:
         """Return how many spreads above the ordinary each passage's similarity is."""
-        if self._probe.vectors is None or not self._has_vector.any():
-            return np.zeros(len(self.rows))
-        both = self._vectors @ self._probe.vectors.T
-        cosines = np.where(self._is_turn, both[:, 0], both[:, 1])
+        cosines = similarity(self._block, vectors)
         sampled = self._pool.background & self._has_vector
         ordinary = cosines[sampled if sampled.any() else self._has_vector]
-        squares = len(ordinary) * ordinary.var() + _TYPICAL_SPREAD_WEIGHT * _TYPICAL_SPREAD**2
+        mean = ordinary.sum() / len(ordinary)
+        deviations = ordinary - mean
+        squares = deviations @ deviations + _TYPICAL_SPREAD_WEIGHT * _TYPICAL_SPREAD**2
         spread = np.sqrt(squares / (len(ordinary) + _TYPICAL_SPREAD_WEIGHT))
-        standard = np.where(self._has_vector, (cosines - ordinary.mean()) / spread, 0)
-        norms = np.linalg.norm(self._windowed(self._vectors), axis=1)
-        meaning: Array = self._windowed(standard) / np.maximum(norms, 1)
+        meaning = self._windowed((cosines - mean) / spread * self._has_vector)
+        if self._has_context:
+            summed = self._windowed(
+                self._block.unit_vectors(slice(None)) * self._has_vector[:, None]
+            )
+            meaning /= np.maximum(np.sqrt(np.vecdot(summed, summed)), 1)
         return meaning
 
     def _keywords(self) -> Array:
-        statistics = self._pool.statistics
-        lengths = self._windowed(self._lengths) / (1 + self._shares.sum(axis=1))
-        return self._scaled(
-            statistics.saturated(self._windowed(self._counts), lengths) @ statistics.idf
-        )
+        statistics, lengths = self._pool.statistics, self._windowed(self._lengths)
+        if self._has_context:
+            lengths /= 1 + self._shares.sum(axis=1)
+        counts = self._windowed(self._counts)
+        return _scaled(statistics.saturated(counts, lengths[:, None]) @ statistics.idf)
 
     def _surroundings(self) -> Array:
         """Return how much of the query the whole thread, or the whole memory, holds."""
@@ -220,34 +244,32 @@ class Scorer:
         sittings = block["series"] + np.where(
             self._is_turn, block["at"] // DAY, block["ordinal"] // 5
         )
-        _, sitting_of = np.unique(sittings, return_inverse=True)
-        counts = np.zeros((len(block), len(self._probe.terms)), "f4")
-        np.add.at(counts, sitting_of, self._counts)
-        counts = counts[sitting_of[self.rows]]
-        return self._scaled(counts / (counts + 1) @ self._pool.statistics.idf)
+        order = sittings.argsort()
+        ordered = sittings[order]
+        firsts = run_starts(ordered)
+        counts = np.add.reduceat(self._counts.take(order, axis=0), firsts)
+        held = counts / (counts + 1) @ self._pool.statistics.idf
+        return _scaled(held[ordered[firsts].searchsorted(sittings[self.rows])])
 
-    def _scaled(self, scores: Array) -> Array:
-        scaled: Array = scores / max(scores.max(initial=0), 1e-9)
-        return scaled
-
-    def _speaker(self) -> Array:
+    def _speaker(self, label: str) -> Array:
         """Favour what the first person named said, and equally any other memory about them."""
-        if self._probe.speaker is None:
-            return np.zeros(len(self.rows))
-        spoke = self._block.mask(Has(frozenset([self._probe.speaker])))
-        favoured: Array = np.where(self._is_turn, spoke, self._names_speaker)[self.rows]
+        spoke = self._block.mask(Has(frozenset([label])))
+        names_them = self._pool.counts[:, self._probe.names].any(axis=1)
+        favoured: Array = np.where(self._is_turn, spoke, names_them)[self.rows]
         return favoured
 
     def _date(self) -> Array:
         """Things are told soon after they happen, and seldom before."""
-        nearness = np.zeros(len(self.rows))
-        if not (self._probe.dates and len(self.rows)):
-            return nearness
-        at = self._block["at"][self.rows]
+        nearness, at = np.zeros(len(self.rows)), self._block["at"][self.rows]
         for date in self._probe.dates:
             for period in date.periods(int(at.min()), int(at.max())):
                 late, early = np.maximum(at - period.stop, 0), np.maximum(period.start - at, 0)
                 nearness = np.maximum(nearness, np.exp(-late / (7 * DAY) - early / DAY))
-            spelled = self._block.term_counts(query_terms(date.words).all, self.rows)
-            nearness[spelled.all(axis=1) & ~self._is_turn[self.rows]] = 1
+            spelled = self._block.term_counts(query_terms(date.words).all).all(axis=1)
+            nearness[(spelled & ~self._is_turn)[self.rows]] = 1
         return nearness
+
+
+def _scaled(scores: Array) -> Array:
+    scaled: Array = scores / max(scores.max(), 1e-9)
+    return scaled
