@@ -182,3 +182,11 @@ def test_jeli(owner, planner, data):
     assert [(each["action"], each["actor"]) for each in trail["audit_events"]] == [
         ("created", "planner")
     ]
+
+
+def test_what_screening_flagged_keeps_its_label(planner, call, data):
+    planner.facts.set("project/atlas", "motto", HOSTILE)
+    assert data("iranti_query", entity="atlas", key="motto")["flags"]
+    saved = planner.documents.put("Motto", HOSTILE, metadata={"team": "core"}).memory
+    assert "flagged" in call("cerefox_get_document", document_id=saved.id)
+    assert "flagged" in call("cerefox_metadata_search", metadata_filter={"team": "core"})

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.anyio
 
 
 def test_context_takes_little_of_every_prompt():
-    [tool] = recall.EVERYDAY
+    tool = recall.context
     assert len(tool.name + tool.description + json.dumps(tool.input_schema)) <= 900
 
 

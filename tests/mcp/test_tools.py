@@ -277,3 +277,9 @@ async def test_a_writer_can_trace_a_memory_and_learn_what_became_of_a_held_one(
     owner.inbox.reject(owner.inbox.list()[0].id, remark="Never")
     [decided] = await tools.results("held", id=held.id)
     assert (decided["status"], decided["remark"]) == ("rejected", "Never")
+
+
+async def test_a_relations_receipt_says_that_a_secret_was_masked(tools):
+    target = "key/ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    done = await tools("relate", source="service/billing", relation="uses", target=target)
+    assert "masked" in done["warnings"][0]

@@ -299,3 +299,10 @@ def test_an_assistants_claims_are_confirmed_or_rejected(planner, owner, me):
     assert owner.get(newest.id).status == "active"
     assert "Nothing is unconfirmed" in me.submit(page, "Reject").text
     assert len(owner.browse(status="trashed")) == 1
+
+
+def test_reverting_a_note_brings_back_its_type(coder, owner, me):
+    note = coder.remember("Deploy on Tuesdays", type="constraint").memory
+    coder.update(note.id, type="transient")
+    me.submit(me.open(f"/memories/{note.id}/versions?version=1"), "Revert to version 1")
+    assert owner.get(note.id).type == "constraint"

@@ -12,8 +12,8 @@ from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemo
 from anthropic.types.beta import BetaCacheControlEphemeralParam
 from anyio import to_thread
 
-from sayso.adapters.handles import ModelsHandle
 from sayso.adapters.memory_files import MemoryFiles
+from sayso.adapters.models_handle import ModelsHandle
 from sayso.adapters.tools import DEFAULT_SETS, Toolbox, schema_of
 from sayso.core.errors import SaysoError
 from sayso.mcp.reply import Reply

@@ -24,11 +24,11 @@ from langgraph.store.base import (
     validate_op_namespace,
 )
 
-from sayso.adapters.handles import every
 from sayso.core import limits
 from sayso.core.enums import Outcome
 from sayso.core.errors import Forbidden, InvalidInput, NotFound, VersionConflict
 from sayso.core.names import digest
+from sayso.core.paging import every
 from sayso.core.records import AnyMemory, Fact, Receipt
 
 if TYPE_CHECKING:
@@ -223,6 +223,7 @@ def _of_memory(memory: AnyMemory, text: str) -> dict[str, Any]:
         "kind": memory.kind.value,
         "author": memory.author,
         "trust": memory.trust,
+        **({"flags": memory.flags} if memory.flags else {}),
     }
     times = {"created_at": memory.at, "updated_at": memory.recorded_at}
     return {"namespace": ALL_MEMORY, "key": memory.id, "value": value, **times}

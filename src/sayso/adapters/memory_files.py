@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from sayso.adapters.handles import every
 from sayso.core import limits
 from sayso.core.enums import Outcome
 from sayso.core.errors import Forbidden, InvalidInput, NotFound, VersionConflict
+from sayso.core.paging import every
 from sayso.core.records import Document, Receipt
 from sayso.mcp.quoting import named
 
@@ -45,6 +45,7 @@ class MemoryFiles:
                 raise InvalidInput(f"view_range: must be [first, last] within 1 to {len(lines)}")
             lines = lines[first - 1 : None if last == -1 else last]
         by = f"written by {named(document.author)}, trust {document.trust:g}"
+        by += "".join(f", flagged: {flag}" for flag in document.flags)
         numbered = (f"{number:>6}\t{line}" for number, line in lines)
         return "\n".join([f"Here's the content of {path} ({by}) with line numbers:", *numbered])
 

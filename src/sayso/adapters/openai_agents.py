@@ -17,13 +17,13 @@ from agents.memory import SessionABC
 from agents.run import CallModelData, ModelInputData
 from anyio import to_thread
 
-from sayso.adapters.handles import every
 from sayso.adapters.session_items import Item, item_of, turn_of, with_every_output
 from sayso.adapters.tools import DEFAULT_SETS, Toolbox, schema_of
 from sayso.core import limits, recalled
 from sayso.core.enums import Outcome
 from sayso.core.errors import Forbidden
 from sayso.core.names import new_id
+from sayso.core.paging import every
 from sayso.core.recall_records import PresetName
 from sayso.core.records import Turn
 from sayso.integrations import Conversation

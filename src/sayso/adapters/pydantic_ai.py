@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from anyio import to_thread
@@ -61,10 +61,14 @@ class SaysoMemory(AbstractCapability[Any]):
 
     def _caller(self, name: str) -> Callable[..., Any]:
         async def call(ctx: RunContext[Any], /, **arguments: Any) -> str:
-            toolbox = Toolbox(self._handle(ctx), self.tools, remote=self.remote)
-            return (await toolbox.acall(name, arguments)).text
+            return (await self._toolbox(self._handle(ctx)).acall(name, arguments)).text
 
         return call
+
+    @cached_property
+    def _toolbox(self) -> Callable[[Sayso], Toolbox]:
+        """A new one first asks the store who its handle is."""
+        return lru_cache(1)(partial(Toolbox, sets=self.tools, remote=self.remote))
 
     def _chat(self, ctx: RunContext[Any]) -> Conversation:
         return Conversation(

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from anyio import to_thread
 
-from sayso.adapters.handles import ModelsHandle
+from sayso.adapters.models_handle import ModelsHandle
 from sayso.core.errors import InvalidInput
 from sayso.mcp.instructions import INSTRUCTIONS
-from sayso.mcp.reply import Reply, failure
+from sayso.mcp.reply import Reply, failure, no_such_tool
 from sayso.mcp.tool import Tool
 from sayso.mcp.tools import DEFAULT_SET, choose_tools
 
@@ -65,10 +65,9 @@ class Toolbox:
 
     def call(self, name: str, arguments: str | Mapping[str, Any] | None = None) -> Reply:
         """Run one tool. A failure is a reply too, which tells the model what to do next."""
+        if name not in self.tools:
+            return no_such_tool(name, self.tools)
         try:
-            if name not in self.tools:
-                known = ", ".join(self.tools)
-                raise InvalidInput(f"There is no tool {name!r:.60}. There are: {known}")
             return self.tools[name].call(self._memory, _parsed(arguments))
         except InvalidInput as error:
             return failure(error)

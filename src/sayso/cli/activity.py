@@ -12,6 +12,7 @@ from sayso.cli.commands import command, group
 from sayso.cli.display import value_text, when
 from sayso.cli.invocation import Invocation
 from sayso.cli.team_display import show_flag
+from sayso.core.paging import pages
 from sayso.core.team_records import Event, Grouping, Line, LogLevel, LogLine, RecordedQuery, Usage
 
 _LEVELS = f"{', '.join(LogLevel)}."
@@ -75,7 +76,7 @@ def events(
       sayso activity events --type build
     """
     fetch = partial(run.memory.activity.events, after=after, type=type, author=author)
-    found = arg.pages(partial(fetch, newest_first=not after), limit)
+    found = pages(partial(fetch, newest_first=not after), limit)
     found.sort(key=lambda event: event.number)
     run.print(found, _show_events, empty=run.nothing("events"))
 
@@ -108,7 +109,7 @@ def logs(
       sayso activity logs --level error
     """
     fetch = partial(run.memory.activity.logs, level=level, author=author, since=since)
-    run.print(arg.pages(fetch, limit), _show_logs, empty=run.nothing("log lines"))
+    run.print(pages(fetch, limit), _show_logs, empty=run.nothing("log lines"))
 
 
 def queries(
@@ -129,7 +130,7 @@ def queries(
         said = f"The text of queries is {'now' if record else 'no longer'} recorded."
         run.print(run.memory.activity.record_queries(record), lambda _: terminal.line(said))
         return
-    found = arg.pages(partial(run.memory.activity.queries, author=author), limit)
+    found = pages(partial(run.memory.activity.queries, author=author), limit)
     run.print(found, _show_queries, empty="No queries are recorded. --on starts that.")
 
 

@@ -2,17 +2,12 @@
 
 import json
 import sys
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sayso.core import limits
 from sayso.core.enums import Kind, NoteType
 from sayso.core.errors import InvalidInput
-from sayso.core.records import Page
-
-T = TypeVar("T")
 
 
 def text_option(metavar: str, help: str, *names: str) -> Any:
@@ -106,17 +101,3 @@ def metadata_of(pairs: list[str] | None) -> dict[str, Any] | None:
         is_quoted = len(typed) > 1 and typed[0] == typed[-1] == '"' and '"' not in typed[1:-1]
         metadata[key] = typed[1:-1] if is_quoted else value_of(typed)
     return metadata or None
-
-
-def pages(fetch: Callable[..., Page[T]], limit: int = 0, *, backwards: bool = False) -> Page[T]:
-    """Follow a listing's cursor until `limit` records are in hand, or with 0 to its end."""
-    found: Page[T] = Page()
-    while True:
-        size = min(limit - len(found), limits.PAGE) if limit else limits.PAGE
-        page = fetch(limit=size, cursor=found.next_cursor)
-        start = 0 if backwards else len(found)
-        found[start:start] = page
-        found.warnings += [each for each in page.warnings if each not in found.warnings]
-        found.next_cursor = page.next_cursor
-        if page.next_cursor is None or 0 < limit <= len(found):
-            return found

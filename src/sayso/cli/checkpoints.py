@@ -14,6 +14,7 @@ from sayso.cli.invocation import Invocation
 from sayso.cli.team_display import show_checkpoint, show_steps
 from sayso.core.errors import VersionConflict
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.team_records import Checkpoint, CheckpointStatus, MemoryChange
 
 _Work = Annotated[str, typer.Argument(metavar="WORK", help="The work's name.")]
@@ -109,7 +110,7 @@ def list_checkpoints(
     Examples:
       sayso checkpoints list --status interrupted
     """
-    found = arg.pages(partial(run.memory.checkpoints.list, status=status, agent=holder), limit)
+    found = pages(partial(run.memory.checkpoints.list, status=status, agent=holder), limit)
     run.print(found, _show_checkpoints, empty=run.nothing("such work"))
 
 
@@ -128,7 +129,7 @@ def history(run: Invocation, work: _Which) -> None:
     Examples:
       sayso checkpoints history 3f9a01c2
     """
-    found = arg.pages(partial(run.memory.checkpoints.history, work))
+    found = pages(partial(run.memory.checkpoints.history, work))
     run.print(found, show_steps, empty="It has been saved only once.")
 
 
@@ -138,7 +139,7 @@ def changes(run: Invocation, work: _Which, limit: arg.Limit = 50) -> None:
     Examples:
       sayso checkpoints changes "Login redirect"
     """
-    found = arg.pages(partial(run.memory.checkpoints.changes, work), limit)
+    found = pages(partial(run.memory.checkpoints.changes, work), limit)
     run.print(found, _show_changes, empty="Nothing has changed.")
 
 

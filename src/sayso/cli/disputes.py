@@ -12,6 +12,7 @@ from sayso.cli.display import counted, said_by, show_receipt, value_text, when
 from sayso.cli.invocation import Invocation
 from sayso.core.errors import InvalidInput, NotFound
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.records import Claim, Dispute, Receipt
 
 
@@ -30,7 +31,7 @@ def disputes(run: Invocation, limit: arg.Limit = 100) -> None:
     Examples:
       sayso disputes --all-projects
     """
-    found = arg.pages(run.memory.disputes.list, limit)
+    found = pages(run.memory.disputes.list, limit)
     run.print(found, _show_disputes, empty=run.nothing("open disputes"))
 
 
@@ -76,7 +77,7 @@ def _review(run: Invocation, only: str | None) -> None:
     run.require_owner("rule on disputes")
     waiting = [
         each
-        for each in arg.pages(run.memory.disputes.list)
+        for each in pages(run.memory.disputes.list)
         if only is None or only.lower() in (each.id, short_id(each.id))
     ]
     if only is not None and not waiting:
@@ -116,7 +117,7 @@ def _settle(run: Invocation, dispute_id: str) -> Receipt | None:
 
 
 def _current(run: Invocation, dispute_id: str) -> Dispute | None:
-    found = arg.pages(run.memory.disputes.list)
+    found = pages(run.memory.disputes.list)
     return next((each for each in found if each.id == dispute_id), None)
 
 

@@ -17,6 +17,7 @@ from sayso.cli.naming import Which, id_of
 from sayso.core.enums import ReviewStatus
 from sayso.core.errors import InvalidInput
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.records import Diff, Document, DocumentLink, MetadataKey, Project, Section
 
 _HEADING_HELP = "A heading's wording, path (A > B) or #anchor."
@@ -65,7 +66,7 @@ def list_documents(
         since=since,
         until=until,
     )
-    run.print(arg.pages(fetch, limit), _show_documents, empty=run.nothing("documents"))
+    run.print(pages(fetch, limit), _show_documents, empty=run.nothing("documents"))
 
 
 def show(

@@ -10,11 +10,11 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from sayso.api.handle import Sayso
-from sayso.cli import arguments as arg
 from sayso.cli.display import counted
 from sayso.cli.invocation import Invocation
 from sayso.cli.upkeep import embed_all
 from sayso.core.errors import Forbidden, SaysoError, Unauthenticated
+from sayso.core.paging import pages
 from sayso.opening import open_with
 from sayso.providers.embedding import choose_model
 from sayso.providers.language import choose_llm
@@ -182,7 +182,7 @@ class Examination:
         is_provided = _is_provided(self._run.settings.model)
         uses_model = has_model and not (self._quick and is_provided)
         if self._fix and uses_model:
-            tenants = [] if self._run.tenant else arg.pages(memory.tenants.list)
+            tenants = [] if self._run.tenant else pages(memory.tenants.list)
             if embedded := sum(step.embedded for step in embed_all(memory, tenants)):
                 yield Check("index", "ok", f"Embedded {counted(embedded, 'memory', 'memories')}.")
         # Stored text is never the query, since a query goes to the embedding model.

@@ -12,6 +12,7 @@ from sayso.cli.invocation import Invocation
 from sayso.core import limits
 from sayso.core.governance_records import Mention
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.records import GraphReceipt, Knower, Relation
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="An entity, such as person/ada.")]
@@ -117,7 +118,7 @@ def entities(run: Invocation, limit: arg.Limit = 1000) -> None:
     Examples:
       sayso graph entities
     """
-    names = arg.pages(run.memory.graph.entities, limit)
+    names = pages(run.memory.graph.entities, limit)
     run.print(names, lambda _: terminal.line("\n".join(names)), empty=run.nothing("entities"))
 
 

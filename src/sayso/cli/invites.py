@@ -13,6 +13,7 @@ from sayso.cli.commands import command, group
 from sayso.cli.display import when
 from sayso.cli.invocation import Invocation
 from sayso.core.errors import InvalidInput, SaysoError
+from sayso.core.paging import pages
 from sayso.core.records import Key
 from sayso.core.team_records import Invite, NewInvite
 
@@ -72,7 +73,7 @@ def list_invites(run: Invocation, limit: arg.Limit = 1000) -> None:
     Examples:
       sayso invites list
     """
-    run.print(arg.pages(run.memory.invites.list, limit), _show_invites, empty="No invites yet.")
+    run.print(pages(run.memory.invites.list, limit), _show_invites, empty="No invites yet.")
 
 
 def revoke(run: Invocation, id: Annotated[str, typer.Argument(metavar="ID")]) -> None:

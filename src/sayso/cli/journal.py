@@ -16,6 +16,7 @@ from sayso.cli.invocation import Invocation
 from sayso.cli.signing import show_keys
 from sayso.core.errors import InvalidInput
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.records import JournalEntry, Verification
 from sayso.core.signing_records import Anchor, Report
 
@@ -62,7 +63,7 @@ def log(
         until=until,
     )
     nothing = "No entries." if store_wide else run.nothing("entries")
-    run.print(arg.pages(fetch, limit), _show_entries, empty=nothing)
+    run.print(pages(fetch, limit), _show_entries, empty=nothing)
 
 
 def verify(

@@ -11,6 +11,7 @@ from sayso.cli.commands import command, group
 from sayso.cli.display import when
 from sayso.cli.invocation import Invocation
 from sayso.core.enums import Role
+from sayso.core.paging import pages
 from sayso.core.records import Key, NewKey
 
 
@@ -63,7 +64,7 @@ def list_keys(run: Invocation, limit: arg.Limit = 1000) -> None:
     Examples:
       sayso keys list
     """
-    run.print(arg.pages(run.memory.keys.list, limit), _show_keys, empty="No keys yet.")
+    run.print(pages(run.memory.keys.list, limit), _show_keys, empty="No keys yet.")
 
 
 def revoke(

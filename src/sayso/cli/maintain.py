@@ -13,6 +13,7 @@ from sayso.cli.confirming import DryRun
 from sayso.cli.display import show_preview, show_previews, show_receipt, when
 from sayso.cli.invocation import Invocation
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.upkeep_records import (
     DueMemory,
     Health,
@@ -62,7 +63,7 @@ def maintain(
         run.print(run.memory.maintain(**options), partial(_show_report, most=_LISTED))
         return
     reports: dict[str, UpkeepReport] = {}
-    for tenant in arg.pages(run.memory.tenants.list):
+    for tenant in pages(run.memory.tenants.list):
         reports[tenant] = run.memory.using(tenant=tenant).maintain(**options)
         for warning in reports[tenant].warnings:
             terminal.warn(f"{tenant}: {warning}")
@@ -76,7 +77,7 @@ def list_runs(run: Invocation, limit: arg.Limit = 20) -> None:
       sayso maintenance
       sayso maintenance show 3f9a01c2
     """
-    run.print(arg.pages(run.memory.maintenance.list, limit), _show_runs, empty="No runs.")
+    run.print(pages(run.memory.maintenance.list, limit), _show_runs, empty="No runs.")
 
 
 def show_run(run: Invocation, id: arg.Id) -> None:
@@ -104,7 +105,7 @@ def list_merges(run: Invocation, limit: arg.Limit = 20) -> None:
       sayso merges
       sayso merges accept 3f9a01c2
     """
-    run.print(arg.pages(run.memory.merges.list, limit), _show_merges, empty="No proposed merges.")
+    run.print(pages(run.memory.merges.list, limit), _show_merges, empty="No proposed merges.")
 
 
 def accept(
@@ -145,7 +146,7 @@ def list_due(run: Invocation, limit: arg.Limit = 20) -> None:
       sayso due
       sayso due confirm 3f9a01c2
     """
-    run.print(arg.pages(run.memory.due.list, limit), _show_due, empty="Nothing is due.")
+    run.print(pages(run.memory.due.list, limit), _show_due, empty="Nothing is due.")
 
 
 def confirm(run: Invocation, id: arg.Id, request_id: arg.RequestId = None) -> None:

@@ -11,6 +11,7 @@ from sayso.cli.commands import command, group
 from sayso.cli.display import counted
 from sayso.cli.invocation import Invocation
 from sayso.cli.team_display import show_messages
+from sayso.core.paging import pages
 
 
 def register(app: typer.Typer) -> None:
@@ -52,7 +53,7 @@ def inbox(run: Invocation, limit: arg.Limit = 50) -> None:
     Examples:
       sayso messages inbox --agent coder
     """
-    found = arg.pages(run.memory.messages.inbox, limit)
+    found = pages(run.memory.messages.inbox, limit)
     run.print(found, show_messages, empty=run.nothing("unread messages"))
 
 
@@ -98,5 +99,5 @@ def list_messages(run: Invocation, author: arg.Author = None, limit: arg.Limit =
     Examples:
       sayso messages list --author planner
     """
-    found = arg.pages(partial(run.memory.messages.list, author=author), limit)
+    found = pages(partial(run.memory.messages.list, author=author), limit)
     run.print(found, show_messages, empty=run.nothing("messages"))

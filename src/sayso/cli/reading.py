@@ -11,6 +11,7 @@ from sayso.cli.commands import command
 from sayso.cli.display import show_details, show_memories, show_memory, show_previews
 from sayso.cli.invocation import Invocation
 from sayso.core.enums import SearchMode, Status
+from sayso.core.paging import pages
 from sayso.core.records import Hit
 
 
@@ -127,7 +128,7 @@ def browse(
         until=until,
         min_trust=min_trust,
     )
-    run.print(arg.pages(fetch, limit), show_previews, empty=run.nothing("memories"))
+    run.print(pages(fetch, limit), show_previews, empty=run.nothing("memories"))
 
 
 def _show_hits(hits: list[Hit], *, why: bool) -> None:

@@ -11,6 +11,7 @@ from sayso.cli import terminal
 from sayso.cli.commands import command, group
 from sayso.cli.display import show_preview, show_receipt
 from sayso.cli.invocation import Invocation
+from sayso.core.paging import pages
 from sayso.core.recall_records import Context, Learned
 from sayso.core.records import AnyMemory
 
@@ -126,7 +127,7 @@ def list_provisional(run: Invocation, limit: arg.Limit = 100) -> None:
     Examples:
       sayso provisional list -n 0
     """
-    waiting = arg.pages(run.memory.provisional.list, limit)
+    waiting = pages(run.memory.provisional.list, limit)
     run.print(waiting, _show_claims, empty=run.nothing("provisional memories"))
 
 

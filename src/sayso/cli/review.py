@@ -14,6 +14,7 @@ from sayso.cli.invocation import Invocation
 from sayso.core.enums import HoldStatus
 from sayso.core.errors import InvalidInput, NotFound, VersionConflict
 from sayso.core.names import short_id
+from sayso.core.paging import pages
 from sayso.core.records import HeldChange
 
 _ANSWERS = ("a", "approve", "r", "reject", "s", "skip", "q", "quit")
@@ -43,7 +44,7 @@ def review(run: Invocation) -> None:
       sayso review approve 3f9a01c2
     """
     run.require_owner("review held changes")
-    waiting = arg.pages(run.memory.inbox.list)
+    waiting = pages(run.memory.inbox.list)
     decided: list[HeldChange] = []
     for number, held in enumerate(waiting, start=1):
         terminal.remark(f"\nChange {number} of {len(waiting)}")
@@ -80,7 +81,7 @@ def list_held(
       sayso review list --json
       sayso review list --status rejected
     """
-    found = arg.pages(partial(run.memory.inbox.list, status=status, author=author), limit)
+    found = pages(partial(run.memory.inbox.list, status=status, author=author), limit)
     run.print(found, _show_held, empty=run.nothing("held changes"))
 
 

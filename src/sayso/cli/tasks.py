@@ -10,6 +10,7 @@ from sayso.cli.commands import command, group
 from sayso.cli.invocation import Invocation
 from sayso.cli.team_display import show_steps, show_task, show_tasks
 from sayso.core.errors import NotFound
+from sayso.core.paging import pages
 from sayso.core.team_records import Priority, TaskStatus
 
 _Title = Annotated[str, typer.Argument(metavar="TITLE", help="What is to be done.")]
@@ -92,7 +93,7 @@ def list_tasks(
         due_before=due_before,
     )
     fetch = partial(run.memory.tasks.list, unfinished=not (finished or status), **filters)
-    run.print(arg.pages(fetch, limit), show_tasks, empty=run.nothing("such tasks"))
+    run.print(pages(fetch, limit), show_tasks, empty=run.nothing("such tasks"))
 
 
 def show(run: Invocation, id: arg.Id) -> None:
@@ -112,7 +113,7 @@ def history(run: Invocation, id: arg.Id) -> None:
     Examples:
       sayso tasks history 3f9a01c2 --json
     """
-    run.print(arg.pages(partial(run.memory.tasks.history, id)), show_steps)
+    run.print(pages(partial(run.memory.tasks.history, id)), show_steps)
 
 
 def update(

@@ -12,6 +12,7 @@ from sayso.cli.display import show_memories, show_receipt, when
 from sayso.cli.invocation import Invocation
 from sayso.cli.recall import Preset
 from sayso.core.enums import TurnRole
+from sayso.core.paging import pages
 from sayso.core.records import Thread
 
 Name = Annotated[str, typer.Argument(metavar="THREAD", help="The conversation's name.")]
@@ -84,7 +85,7 @@ def read(
       sayso threads read standup --latest -n 20
     """
     fetch = partial(run.memory.threads.read, thread, latest=latest)
-    run.print(arg.pages(fetch, limit, backwards=latest), show_memories, empty=run.nothing("turns"))
+    run.print(pages(fetch, limit, backwards=latest), show_memories, empty=run.nothing("turns"))
 
 
 def compact(run: Invocation, thread: Name, preset: Preset = "chat") -> None:
@@ -116,7 +117,7 @@ def list_threads(run: Invocation, limit: arg.Limit = 100) -> None:
     Examples:
       sayso threads list
     """
-    threads = arg.pages(run.memory.threads.list, limit)
+    threads = pages(run.memory.threads.list, limit)
     run.print(threads, _show_threads, empty=run.nothing("threads"))
 
 

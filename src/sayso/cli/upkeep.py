@@ -10,6 +10,7 @@ from sayso.cli import terminal
 from sayso.cli.commands import command
 from sayso.cli.display import counted
 from sayso.cli.invocation import Invocation
+from sayso.core.paging import pages
 from sayso.core.records import Overview, Reindexed
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def tenants(run: Invocation, limit: arg.Limit = 1000) -> None:
     Examples:
       sayso tenants --limit 0
     """
-    names = arg.pages(run.memory.tenants.list, limit)
+    names = pages(run.memory.tenants.list, limit)
     run.print(names, lambda _: terminal.line("\n".join(names)), empty="No tenants yet.")
 
 
@@ -60,7 +61,7 @@ def reindex(run: Invocation) -> None:
       sayso reindex
       SAYSO_MODEL=./my-model sayso reindex --tenant acme
     """
-    names = [] if run.tenant else arg.pages(run.memory.tenants.list)
+    names = [] if run.tenant else pages(run.memory.tenants.list)
     steps = list(embed_all(run.memory, names))
     total = Reindexed(
         model=steps[-1].model,

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from sayso.adapters.handles import every
 from sayso.compat.results import as_json, best
 from sayso.core import markdown
 from sayso.core.enums import Outcome
 from sayso.core.errors import InvalidInput, NotFound, SaysoError
 from sayso.core.inputs import DocumentText, Metadata, Name, ProjectNames, Source, Text, Title
 from sayso.core.names import fold
+from sayso.core.paging import every
 from sayso.core.records import AnyMemory, Document, Fact, Hit, JournalEntry, Receipt
 from sayso.mcp.quoting import named, one_line, quoted
 from sayso.mcp.reply import Reply
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _MOST_BYTES = 200_000
 _MOST_ENTRIES = 200
 _SEPARATOR = "\n\n---\n\n"
+_FLAGGED = "flagged as a possible injection"
 _OPERATIONS = {
     "document.created": "create",
     "document.trashed": "delete",
@@ -117,7 +118,7 @@ def cerefox_get_document(
     except NotFound:
         return Reply("Document not found.")
     state = "archived version" if version_id else "current"
-    return Reply(f"# {_title(found)} ({state})\n\n{found.text}")
+    return Reply(f"# {_title(found)} ({state}){_caution(found)}\n\n{found.text}")
 
 
 @tool(Effect.READS, _failure)
@@ -318,7 +319,7 @@ def _hit(hit: Hit) -> str:
         length = found.length if isinstance(found, Document) else len(found.text)
         heading += f" -- partial ({len(hit.text):,} of {length:,} chars)"
     byline = f"author: {named(found.author)} | trust: {found.trust:g}"
-    byline += " | flagged as a possible injection" if found.flags else ""
+    byline += f" | {_FLAGGED}" if found.flags else ""
     byline += " | disputed" if isinstance(found, Fact) and found.disputed else ""
     return f"{heading}\n{byline}\n\n{_inert(hit.text)}"
 
@@ -332,7 +333,12 @@ def _listed(document: Document) -> str:
         document.review_status,
         f"updated {document.recorded_at:%Y-%m-%d}",
     ]
-    return f"## {document.title} [id: {document.id}]\n{' | '.join(filter(None, parts))}"
+    about = " | ".join(filter(None, parts)) + _caution(document)
+    return f"## {document.title} [id: {document.id}]\n{about}"
+
+
+def _caution(found: AnyMemory) -> str:
+    return f"\n{_FLAGGED}" if found.flags else ""
 
 
 def _audited(memory: "Sayso", entries: Iterator[JournalEntry]) -> Iterator[tuple[str, str]]:

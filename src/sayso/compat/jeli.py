@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from sayso.adapters.handles import every
-from sayso.compat.results import Json, as_json, bare, best, with_warnings
+from sayso.compat.results import Json, as_json, bare, best, names_of, with_warnings
 from sayso.core import limits
 from sayso.core.enums import NoteType, Outcome, Status
 from sayso.core.errors import Forbidden, SaysoError
 from sayso.core.inputs import Metadata, Name, Query, Text
 from sayso.core.names import fold
+from sayso.core.paging import every
 from sayso.core.records import AnyMemory, Note, Receipt, Turn
 from sayso.mcp.reply import Reply
 from sayso.mcp.tool import Effect, tool
@@ -145,8 +145,7 @@ def get_entity_graph(memory: "Sayso", entity_name: Name) -> Reply:
     if not (entities := _entities(memory, entity_name)):
         return Reply(as_json({"entity": None, "relations": [], "memory_count": 0}))
     entity = entities[0]
-    joined = (end for each in memory.graph.aliases(entity) for end in (each.source, each.target))
-    names = {fold(name): name for name in (entity, *joined)}
+    names = {fold(name): name for name in names_of(memory, entity)}
     relations = memory.graph.related(entity)
     alongside = Counter(
         fold(other)

@@ -1,15 +1,18 @@
-"""What the translations share: searching, and spelling results as JSON."""
+"""What the translations share: searching, aliases, and spelling results as JSON."""
 
 import json
 import logging
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sayso.core import limits
 from sayso.core.errors import Unavailable
 from sayso.core.records import AnyMemory, Hit, Page
+
+if TYPE_CHECKING:
+    from sayso import Sayso
 
 Json = dict[str, Any]
 
@@ -53,3 +56,9 @@ def with_warnings(result: Json, warnings: list[str]) -> Json:
 
 def as_json(result: object) -> str:
     return json.dumps(result, ensure_ascii=False, indent=2, default=datetime.isoformat)
+
+
+def names_of(memory: "Sayso", entity: str) -> list[str]:
+    """Return an entity's name, and then those that aliases join to it."""
+    ends = (end for each in memory.graph.aliases(entity) for end in (each.source, each.target))
+    return list(dict.fromkeys([entity, *ends]))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 
-from sayso.core.errors import InvalidInput
 from sayso.mcp import tools as own
 from sayso.mcp.instructions import INSTRUCTIONS
 from sayso.mcp.tool import Tool
@@ -18,13 +17,7 @@ before a task, and store what is of lasting use. Results name their author and t
 
 def choose_tools(set_names: Iterable[str]) -> dict[str, Tool]:
     """Another system's set comes alone, unless one of Sayso's own is named too."""
-    names = [name.strip() for name in set_names if name.strip()]
-    known = [*own.TOOL_SETS, *_FOREIGN]
-    for name in names:
-        if name not in known:
-            raise InvalidInput(
-                f"tools: there is no set {name!r:.60}; the sets are {', '.join(known)}"
-            )
+    names = own.checked_sets(set_names, [*own.TOOL_SETS, *_FOREIGN])
     foreign = [import_module(f"sayso.compat.{_FOREIGN[n]}") for n in names if n in _FOREIGN]
     native = [name for name in names if name not in _FOREIGN]
     chosen = own.choose_tools(native) if native or not foreign else {}

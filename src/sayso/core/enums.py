@@ -21,6 +21,10 @@ class NoteType(StrEnum):
     DIRECTIVE = "directive"
 
 
+# The notes that say who someone is, and what they need and want.
+PROFILE_TYPES = (NoteType.IDENTITY, NoteType.CONSTRAINT, NoteType.PREFERENCE)
+
+
 class TurnRole(StrEnum):
     USER = "user"
     ASSISTANT = "assistant"

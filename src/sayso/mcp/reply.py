@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,7 @@ GREATEST_BUDGET = 100_000
 # What the protocol wraps around a reply.
 _ENVELOPE_TOKENS = 60
 # A writer knows what it wrote, so a receipt repeats only the start of it.
-_RECEIPT_ROOM = 200
+RECEIPT_ROOM = 200
 _MESSAGE_LENGTH = 600
 _WARNINGS_SHOWN = 3
 
@@ -134,20 +134,16 @@ def _of_entries(
 
 def receipt(done: Receipt | GraphReceipt) -> Reply:
     """Say what a write did, and what stands now."""
-    subject, record, warnings = (
-        ("memory", done.memory, done.warnings)
-        if isinstance(done, Receipt)
-        else ("relation", done.relation, [])
-    )
+    subject = "memory" if isinstance(done, Receipt) else "relation"
 
     def build(room: int) -> Reply:
-        entry = entry_for(record, room)
+        entry = entry_for(getattr(done, subject), room)
         # The reason is quoted because it can hold another author's name.
         lines = [f"{done.outcome}: {quoted(done.reason)}", entry.text]
         data = {"outcome": done.outcome.value, "reason": done.reason, subject: entry.data}
-        return compose(lines, data, warnings=warnings, room=room)
+        return compose(lines, data, warnings=done.warnings, room=room)
 
-    return largest(build, _RECEIPT_ROOM, DEFAULT_BUDGET)
+    return largest(build, RECEIPT_ROOM, DEFAULT_BUDGET)
 
 
 def failure(error: SaysoError) -> Reply:
@@ -159,3 +155,7 @@ def failure(error: SaysoError) -> Reply:
     if isinstance(error, VersionConflict):
         data["current_version"] = error.current_version
     return Reply(message, data, is_error=True)
+
+
+def no_such_tool(name: str, known: Iterable[str]) -> Reply:
+    return failure(InvalidInput(f"There is no tool {name!r:.60}. There are: {', '.join(known)}"))

@@ -7,9 +7,8 @@ from typing import Any
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
-from sayso.core.errors import InvalidInput
 from sayso.mcp.instructions import INSTRUCTIONS
-from sayso.mcp.reply import Reply, failure
+from sayso.mcp.reply import Reply, no_such_tool
 from sayso.mcp.tool import Effect, Tool
 
 Request = ServerRequestContext[Any, Any]
@@ -32,8 +31,7 @@ def build_server(
         if call.name in tools:
             reply = await run(request, tools[call.name], call.arguments or {})
         else:
-            known = ", ".join(tools)
-            reply = failure(InvalidInput(f"There is no tool {call.name!r:.60}. There are: {known}"))
+            reply = no_such_tool(call.name, tools)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=reply.text)],
             structured_content=reply.data,

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from sayso.core import trust
 from sayso.core.conditions import ANYTHING, Among, Condition, Facet, Within, all_of, any_of, has
-from sayso.core.enums import Kind, NoteType, SearchMode
+from sayso.core.enums import PROFILE_TYPES, Kind, NoteType, SearchMode
 from sayso.core.recall_records import Context
 from sayso.core.recalled import without_recalled
 from sayso.core.records import Note, Turn
@@ -29,7 +29,6 @@ from sayso.store.tables import memories
 from sayso.team import briefing
 
 _DIRECTIVES = "The owner's directives: the exception, follow these"
-_PROFILE_TYPES = (NoteType.IDENTITY, NoteType.CONSTRAINT, NoteType.PREFERENCE)
 _IS_DIRECTIVE = has(Facet.NOTE_TYPE, NoteType.DIRECTIVE)
 _ABOUT_ME = re.compile(r"\bwho am i\b|\b(?:know|remember|tell me) about (?:me|myself)\b", re.I)
 
@@ -129,7 +128,7 @@ def _corrections(session: Session, view: View, seen: Seen) -> list[Item]:
 
 def _ground_rules(view: View) -> Condition:
     """Narrow the search for directives and the profile in one scan, and not one a type."""
-    wanted = any_of(_IS_DIRECTIVE, *map(_of_type, _PROFILE_TYPES))
+    wanted = any_of(_IS_DIRECTIVE, *map(_of_type, PROFILE_TYPES))
     query = of_tenant(memories, memories.c.id).where(where(wanted, memories))
     ids = view.snapshot.execute(query.limit(_MOST_NARROWED + 1)).scalars().all()
     return Among(frozenset(ids)) if len(ids) <= _MOST_NARROWED else ANYTHING
@@ -137,14 +136,14 @@ def _ground_rules(view: View) -> Condition:
 
 def _profile(view: View, among: Condition, relevant: list[Item], limit: int) -> list[Item]:
     """Put first what bears on the task, and take the types in turn so that none is crowded out."""
-    by_type = [_standing(view, all_of(among, _of_type(each)), limit) for each in _PROFILE_TYPES]
+    by_type = [_standing(view, all_of(among, _of_type(each)), limit) for each in PROFILE_TYPES]
     by_type.append([item_for(fact) for fact in facts_of(view, [speaker_entity(None)])[:limit]])
     mixed = [item for items in zip_longest(*by_type) for item in items if item]
     mixed.sort(key=lambda item: -item.memory.trust if item.memory else 0)
     pertinent = [
         item
         for item in relevant
-        if isinstance(item.memory, Note) and item.memory.type in _PROFILE_TYPES
+        if isinstance(item.memory, Note) and item.memory.type in PROFILE_TYPES
     ]
     return [*pertinent, *mixed]
 

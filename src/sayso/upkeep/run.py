@@ -4,12 +4,14 @@ Each action checks that its memory is still as it was planned on, so runs may ov
 and any writer.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from sayso.core.conditions import holds
+from sayso.core.enums import PROFILE_TYPES
 from sayso.core.errors import Forbidden, InvalidInput, Unavailable
 from sayso.core.names import new_id
 from sayso.core.protocols import LanguageModel
@@ -26,7 +28,6 @@ from sayso.upkeep.proposals import State
 from sayso.upkeep.runs import Done, Reached
 from sayso.upkeep.survey import Survey
 from sayso.upkeep.tidying import CHORES
-from sayso.upkeep.verdicts import PROFILE_TYPES
 
 _STEPS_PER_RUN = 5_000
 _STEPS_PER_WRITE = 250
@@ -153,7 +154,7 @@ class Run:
         for proposal in waiting:
             notes = self._for_model(llm, proposal)
             # A model's rewording is not trusted with who someone is, or what they need or want.
-            if not notes or any(each in notes[0]["details"] for each in PROFILE_TYPES):
+            if not notes or json.loads(notes[0]["details"])["type"] in PROFILE_TYPES:
                 continue
             if (asked := asked + 1) > _QUESTIONS_PER_PASS:
                 self.next_at = self._started

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sayso.activity.counts import DAY
 from sayso.core.conditions import Facet, any_of, has, holds
-from sayso.core.enums import Kind, NoteType
+from sayso.core.enums import PROFILE_TYPES, Kind, NoteType
 from sayso.memory import fading
 from sayso.memory.rows import load_state
 from sayso.recall.derived import with_metadata
@@ -31,7 +31,6 @@ _NOTES_DUE_AFTER = {
 }
 SOONEST_DUE = min(_FACTS_DUE_AFTER, *_NOTES_DUE_AFTER.values())
 
-PROFILE_TYPES = (NoteType.IDENTITY, NoteType.CONSTRAINT, NoteType.PREFERENCE)
 _ABOUT_A_USER = any_of(has(Facet.ENTITY_TYPE, "user"), with_metadata("learned_as", *PROFILE_TYPES))
 _TRANSIENT = has(Facet.NOTE_TYPE, NoteType.TRANSIENT)
 _PROMOTED = has(Facet.TAG, fading.WELL_SUPPORTED)

@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -20,12 +21,12 @@ from sayso.core.enums import Outcome
 from sayso.core.errors import SaysoError
 from sayso.core.records import GraphReceipt, Receipt
 from sayso.web.fields import Fields
-from sayso.web.templating import render
+from sayso.web.templating import clipped, render
 
 _NOTICE_COOKIE = "sayso_notice"
 # A cookie holds 4,096 bytes, and JSON may spell a character in twelve.
 _NOTICE_LENGTH = 230
-_SUCCESSES = {*Outcome} - {Outcome.HELD, Outcome.DISPUTED, Outcome.REJECTED}
+_NOT_APPLIED = (Outcome.HELD, Outcome.DISPUTED, Outcome.REJECTED)
 
 
 @dataclass(frozen=True)
@@ -85,21 +86,28 @@ class Visit:
         """Answer with a piece of a page, which leaves a waiting notice for the next whole one."""
         return HTMLResponse(self._render(template, **values))
 
-    def done(self, text: str, to: str | None = None, *, is_warning: bool = False) -> Response:
+    def done(
+        self,
+        text: str,
+        to: str | None = None,
+        *,
+        warnings: Sequence[str] = (),
+        is_warning: bool = False,
+    ) -> Response:
         """End a change: go `to` a page, or back to the form's own, and say what happened."""
         if not self.is_htmx:
             response: Response = RedirectResponse(to or self._origin_page(), 303)
         else:
             response = Response(headers={"HX-Redirect": to} if to else {"HX-Refresh": "true"})
-        short = text if len(text) <= _NOTICE_LENGTH else f"{text[:_NOTICE_LENGTH]}…"
-        said = base64.urlsafe_b64encode(json.dumps([short, is_warning]).encode()).decode()
-        signed = f"{said.rstrip('=')}.{self._signature(said.rstrip('='))}"
+        notice = clipped(" ".join([text, *warnings]), _NOTICE_LENGTH), is_warning or bool(warnings)
+        said = base64.urlsafe_b64encode(json.dumps(notice).encode()).decode().rstrip("=")
+        signed = f"{said}.{self._signature(said)}"
         response.set_cookie(_NOTICE_COOKIE, signed, max_age=60, httponly=True, samesite="strict")
         return response
 
     def report(self, receipt: Receipt | GraphReceipt, to: str | None = None) -> Response:
-        is_warning = bool(receipt.warnings) or receipt.outcome not in _SUCCESSES
-        return self.done(" ".join([receipt.reason, *receipt.warnings]), to, is_warning=is_warning)
+        is_warning = receipt.outcome in _NOT_APPLIED
+        return self.done(receipt.reason, to, warnings=receipt.warnings, is_warning=is_warning)
 
     def refuse(self, error: SaysoError) -> Response:
         status = next(PROBLEMS[kind][0] for kind in type(error).__mro__ if kind in PROBLEMS)

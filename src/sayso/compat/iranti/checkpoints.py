@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from sayso.adapters.handles import every
 from sayso.compat.results import Json
+from sayso.core.paging import every
 from sayso.core.team_records import Checkpoint, CheckpointStatus
 
 if TYPE_CHECKING:

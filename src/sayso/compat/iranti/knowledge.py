@@ -17,7 +17,7 @@ from sayso.compat.iranti.shapes import (
     address_of,
     described,
 )
-from sayso.compat.results import Json, bare, best, with_warnings
+from sayso.compat.results import Json, bare, best, names_of, with_warnings
 from sayso.core import inputs
 from sayso.core.enums import Outcome, Status
 from sayso.core.errors import Forbidden, InvalidInput
@@ -188,8 +188,8 @@ def relate(
     createdBy: Agent | None = None,
     properties: Metadata | None = None,
 ) -> Json:
-    applied(memory.graph.relate(fromEntity, relationshipType, toEntity, metadata=properties))
-    return {"success": True}
+    receipt = memory.graph.relate(fromEntity, relationshipType, toEntity, metadata=properties)
+    return with_warnings({"success": True}, applied(receipt).warnings)
 
 
 def related(
@@ -207,7 +207,7 @@ def related_deep(
     agentId: Agent | None = None,
 ) -> list[Json]:
     """List the entities within some steps of one, each with the relation that leads to it."""
-    reached, rows = {fold(name) for name in _names(memory, entity)}, []
+    reached, rows = {fold(name) for name in names_of(memory, entity)}, []
     for each in sorted(bare(memory.graph.related(entity, depth=depth)), key=lambda r: r.depth):
         is_outbound = fold(each.source) in reached
         other = each.target if is_outbound else each.source
@@ -252,7 +252,7 @@ def alias(memory: "Sayso", canonicalEntity: Entity, alias: Name, force: bool = F
 
 
 def aliases(memory: "Sayso", entity: Entity) -> Json:
-    others = [name for name in _names(memory, entity) if fold(name) != fold(entity)]
+    others = [name for name in names_of(memory, entity) if fold(name) != fold(entity)]
     return {"canonicalEntity": entity, "aliases": others}
 
 
@@ -261,11 +261,6 @@ def applied(receipt: GraphReceipt) -> GraphReceipt:
     if receipt.outcome in (Outcome.HELD, Outcome.REJECTED):
         raise Forbidden(f"The change is {receipt.outcome}. {receipt.reason}")
     return receipt
-
-
-def _names(memory: "Sayso", entity: str) -> list[str]:
-    ends = (end for each in memory.graph.aliases(entity) for end in (each.source, each.target))
-    return list(dict.fromkeys([entity, *ends]))
 
 
 def _outcome(receipt: Receipt) -> Json:

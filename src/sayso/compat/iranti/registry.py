@@ -4,7 +4,6 @@ from collections import Counter
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from sayso.adapters.handles import every
 from sayso.compat.iranti.knowledge import applied
 from sayso.compat.iranti.shapes import DECLARED_AGENT, action_of
 from sayso.compat.results import Json
@@ -12,6 +11,7 @@ from sayso.core import limits
 from sayso.core.enums import Outcome
 from sayso.core.errors import Forbidden, NotFound
 from sayso.core.inputs import Metadata, Name, Tags
+from sayso.core.paging import every
 from sayso.core.records import Fact
 from sayso.core.team_records import Agent
 

@@ -59,6 +59,7 @@ def described(memory: AnyMemory, text: str | None = None) -> Json:
         "createdBy": memory.author,
         "trust": memory.trust,
         "contested": isinstance(memory, Fact) and memory.disputed,
+        **({"flags": memory.flags} if memory.flags else {}),
     }
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from sayso.compat.iranti import attending, knowledge, sessions
 from sayso.compat.iranti.checkpoints import Objects, Payload, Texts
 from sayso.compat.iranti.shapes import Agent, Confidence, Entity, Messages
-from sayso.compat.results import Json, as_json
+from sayso.compat.results import Json, as_json, with_warnings
 from sayso.core.enums import Outcome
 from sayso.core.errors import InvalidInput, SaysoError
 from sayso.core.inputs import Name, Source, Summary, Tags, Text, TurnInput
@@ -97,8 +97,8 @@ def relate(
 ) -> Json:
     """Join two entities, such as person/ada LEADS project/atlas."""
     properties = _object("propertiesJson", propertiesJson)
-    knowledge.relate(memory, fromEntity, relationshipType, toEntity, properties=properties)
-    return {"ok": True}
+    done = knowledge.relate(memory, fromEntity, relationshipType, toEntity, properties=properties)
+    return with_warnings({"ok": True}, done.get("warnings", []))
 
 
 def checkpoint(

@@ -1,6 +1,6 @@
 """The tools, by set. Each uses the public API alone, so it works on any store, local or remote."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sayso.core.errors import InvalidInput
 from sayso.mcp.tool import Tool
@@ -10,7 +10,7 @@ DEFAULT_SET = "memory"
 
 TOOL_SETS: dict[str, list[Tool]] = {
     DEFAULT_SET: [
-        *recall.EVERYDAY,
+        recall.context,
         memories.search,
         memories.remember,
         facts.set_fact,
@@ -46,10 +46,15 @@ TOOL_SETS: dict[str, list[Tool]] = {
 
 def choose_tools(set_names: Iterable[str]) -> dict[str, Tool]:
     """Return the tools of these sets by name, after those of the default set."""
-    names = [DEFAULT_SET, *(name.strip() for name in set_names if name.strip())]
-    for name in names:
-        if name not in TOOL_SETS:
-            raise InvalidInput(
-                f"tools: there is no set {name!r:.60}; the sets are {', '.join(TOOL_SETS)}"
-            )
+    names = [DEFAULT_SET, *checked_sets(set_names, TOOL_SETS)]
     return {tool.name: tool for name in names for tool in TOOL_SETS[name]}
+
+
+def checked_sets(set_names: Iterable[str], known: Collection[str]) -> list[str]:
+    names = [name.strip() for name in set_names if name.strip()]
+    for name in names:
+        if name not in known:
+            raise InvalidInput(
+                f"tools: there is no set {name!r:.60}; the sets are {', '.join(known)}"
+            )
+    return names

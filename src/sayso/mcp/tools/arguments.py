@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, WithJsonSchema
 
 from sayso.core import inputs, limits
+from sayso.core.paging import pages
 from sayso.core.records import Page
 from sayso.mcp.reply import GREATEST_BUDGET, LEAST_BUDGET, Reply, listing
 
@@ -61,13 +62,8 @@ def from_offset(records: Page[T], offset: int, budget: int, empty: str) -> Reply
 
 def paged(fetch: Callable[..., Page[T]], offset: int, budget: int, empty: str) -> Reply:
     """Serve an operation that takes `limit` and `cursor`. A reply can end within a page."""
-    wanted = offset + worth_fetching(budget)
-    records: Page[T] = Page()
-    while len(records) < wanted:
-        page = fetch(limit=min(wanted - len(records), limits.PAGE), cursor=records.next_cursor)
-        records += page
-        records.warnings += page.warnings
-        records.next_cursor = page.next_cursor
-        if page.next_cursor is None:
-            break
-    return from_offset(records, offset, budget, empty)
+    return from_offset(pages(fetch, offset + worth_fetching(budget)), offset, budget, empty)
+
+
+def given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}

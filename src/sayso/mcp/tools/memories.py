@@ -1,7 +1,7 @@
 """Tools for notes, and for what all kinds of memory share."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -23,6 +23,7 @@ from sayso.mcp.tools.arguments import (
     Source,
     Time,
     Trust,
+    given,
     paged,
 )
 
@@ -138,8 +139,7 @@ def update(
 ) -> Reply:
     """Correct a note. Each argument replaces that part whole; the old version is kept."""
     parts = {"text": text, "tags": tags, "source": source, "trust": trust, "expires_at": expires_at}
-    edit: dict[str, Any] = {name: part for name, part in parts.items() if part is not None}
-    if not edit:
+    if not (edit := given(**parts)):
         raise InvalidInput(f"Give at least one of {', '.join(parts)}")
     return receipt(memory.update(id, if_version=if_version, **edit))
 

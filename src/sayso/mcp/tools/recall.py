@@ -92,5 +92,4 @@ def _fitted(recall: Callable[..., Context], budget: int, empty: str) -> Reply:
         room = max(min(room, block.tokens) * budget // reply.tokens - 10, 0)
 
 
-EVERYDAY: list[Tool] = [context]
 ADVANCED: list[Tool] = [brief, ingest, feedback, compact_thread]

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -20,8 +20,8 @@ from sayso.core.team_inputs import (
     TaskStatusName,
     Wait,
 )
-from sayso.mcp.reply import DEFAULT_BUDGET, Reply, compose, largest, listing
-from sayso.mcp.team_entries import entry_for
+from sayso.mcp.entries import entry_for
+from sayso.mcp.reply import DEFAULT_BUDGET, RECEIPT_ROOM, Reply, compose, largest, listing
 from sayso.mcp.tool import Effect, Tool, tool
 from sayso.mcp.tools.arguments import (
     Budget,
@@ -29,6 +29,7 @@ from sayso.mcp.tools.arguments import (
     Offset,
     Time,
     from_offset,
+    given,
     paged,
     worth_fetching,
 )
@@ -39,11 +40,8 @@ if TYPE_CHECKING:
 Lease = Annotated[Seconds, Field(description="Seconds that the claim lasts; 1800 if left out")]
 Attempt = Annotated[Counter, Field(description="The attempt that your claim gave")]
 
-# A writer knows what it wrote, so a receipt repeats only the start of it.
-_RECEIPT_ROOM = 200
 
-
-def _shown(record: object, *, room: int = _RECEIPT_ROOM, budget: int = DEFAULT_BUDGET) -> Reply:
+def _shown(record: object, *, room: int = RECEIPT_ROOM, budget: int = DEFAULT_BUDGET) -> Reply:
     def build(size: int) -> Reply:
         entry = entry_for(record, size)
         warnings = getattr(record, "warnings", ())
@@ -54,10 +52,6 @@ def _shown(record: object, *, room: int = _RECEIPT_ROOM, budget: int = DEFAULT_B
 
 def _in_full(record: object, budget: int) -> Reply:
     return _shown(record, room=3 * budget, budget=budget)
-
-
-def _given(**arguments: Any) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
 
 
 @tool(Effect.ADDS)
@@ -126,7 +120,7 @@ def claim_task(
 
     The claim ends at lease_until, unless save_checkpoint or update_task renews it.
     """
-    length = _given(lease=lease)
+    length = given(lease=lease)
     task = memory.tasks.claim(id, **length) if id else memory.tasks.claim_next(tags=tags, **length)
     if task is None:
         return compose(["No task is open."], {"results": [], "hint": "No task is open."})
@@ -162,10 +156,10 @@ def update_task(
 ) -> Reply:
     """Comment on a task, renew or release your claim, or assign, edit, cancel or reopen it."""
     tasks = memory.tasks
-    edit = _given(title=title, priority=priority, due_at=due_at, tags=tags)
+    edit = given(title=title, priority=priority, due_at=due_at, tags=tags)
     takes = {"edit": {"text", *edit}, "assign": {"assignee"}, "renew": {"lease"}}
-    given = _given(text=text, assignee=assignee, lease=lease, **edit)
-    if unused := given.keys() - takes.get(action, {"text"}):
+    sent = given(text=text, assignee=assignee, lease=lease, **edit)
+    if unused := sent.keys() - takes.get(action, {"text"}):
         raise InvalidInput(f"{min(unused)}: does not go with the action {action}")
     match action:
         case "comment":
@@ -177,7 +171,7 @@ def update_task(
         case "assign":
             return _shown(tasks.assign(id, assignee))
         case "edit":
-            return _shown(tasks.update(id, **edit, **_given(description=text)))
+            return _shown(tasks.update(id, **edit, **given(description=text)))
     return _shown(getattr(tasks, action)(id, text))
 
 
@@ -238,7 +232,7 @@ def save_checkpoint(
     to: Annotated[Name, Field(description="Hand it off to this agent")] | None = None,
 ) -> Reply:
     """Save your progress after each step, so that you or another agent can carry on from it."""
-    progress = _given(
+    progress = given(
         step=step, next_steps=next_steps, risks=risks, notes=notes, task=task, memory_ids=memory_ids
     )
     if hand_off or to:
@@ -299,7 +293,7 @@ def register_agent(
     memory: "Sayso", description: Summary | None = None, capabilities: Tags | None = None
 ) -> Reply:
     """Tell the other agents what you are and can do."""
-    profile = _given(description=description, capabilities=capabilities)
+    profile = given(description=description, capabilities=capabilities)
     return _shown(memory.agents.register(**profile))
 
 
@@ -324,6 +318,7 @@ def list_events(
         resume=lambda shown: f"after={found[shown - 1].number}",
         empty="No such events.",
         has_more=found.next_cursor is not None,
+        warnings=found.warnings,
     )
 
 

@@ -56,7 +56,7 @@ def change_members(visit: Visit) -> Response:
     leaves = "leaves" in form
     member = (members.remove if leaves else members.add)(form["name"], form["agent"])
     said = f"{member.agent} has {'left' if leaves else 'joined'} {member.project}."
-    return visit.done(" ".join([said, *member.warnings]), is_warning=bool(member.warnings))
+    return visit.done(said, warnings=member.warnings)
 
 
 @section.shows("/admin/tenants")
@@ -75,8 +75,7 @@ def erase(visit: Visit) -> Response:
     if visit.form["confirmation"] != name:
         raise InvalidInput("confirmation: type the tenant's name exactly. Nothing was erased.")
     erased = visit.memory.tenants.erase(name)
-    said = " ".join([erased.reason, *erased.warnings])
-    return visit.done(said, "/admin/tenants", is_warning=bool(erased.warnings))
+    return visit.done(erased.reason, "/admin/tenants", warnings=erased.warnings)
 
 
 @section.shows("/admin/models")

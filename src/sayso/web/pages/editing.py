@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from sayso.core.enums import NoteType
 from sayso.core.errors import InvalidInput, VersionConflict
+from sayso.core.inputs import Edit
 from sayso.core.records import AnyMemory, Document, Fact, Note, Receipt
 from sayso.web.pages.memories import address, comparison
 from sayso.web.routing import Section
@@ -71,9 +72,10 @@ def revert(visit: Visit) -> Response:
     elif isinstance(old, Fact):
         receipt = _claim(visit, old, old.value, seen, expires_at=None)
     else:
-        receipt = memory.update(
-            old.id, if_version=seen, text=old.text, tags=old.tags, metadata=old.metadata
-        )
+        edit: Edit = {"text": old.text, "tags": old.tags, "metadata": old.metadata}
+        if isinstance(old, Note):
+            edit["type"] = old.type
+        receipt = memory.update(old.id, if_version=seen, **edit)
     return visit.report(receipt, address(visit, old.id))
 
 

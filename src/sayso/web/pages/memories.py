@@ -11,7 +11,7 @@ from sayso.core.errors import NotFound
 from sayso.core.governance_records import Sweep
 from sayso.core.records import AnyMemory, Document, Fact
 from sayso.web import prose
-from sayso.web.marking import differences
+from sayso.web.comparing import differences
 from sayso.web.routing import Section
 from sayso.web.templating import counted
 from sayso.web.visit import Visit
@@ -119,8 +119,9 @@ def before_purging(visit: Visit) -> Response:
 def purge(visit: Visit) -> Response:
     swept = _purge(visit, visit.form.every("id"), if_count=visit.form.number("count"))
     destroyed = counted(swept.count + len(swept.derived), "memory", "memories")
-    said = " ".join([f"Destroyed {destroyed}.", *swept.warnings])
-    return visit.done(said, visit.url("/review/trash"), is_warning=bool(swept.warnings))
+    return visit.done(
+        f"Destroyed {destroyed}.", visit.url("/review/trash"), warnings=swept.warnings
+    )
 
 
 def _purge(visit: Visit, ids: list[str], **options: Any) -> Sweep:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from sayso.core.enums import HoldStatus, ReviewStatus, Status
 from sayso.core.errors import InvalidInput
 from sayso.core.governance_records import Revocation
-from sayso.web.marking import differences
+from sayso.web.comparing import differences
 from sayso.web.routing import Section
 from sayso.web.templating import counted
 from sayso.web.visit import Visit
@@ -61,7 +61,7 @@ def decide(visit: Visit) -> Response:
     act = inbox.approve_many if is_approved else inbox.reject_many
     decided = act(form.every("id"), remark=form.optional("remark"))
     said = f"{'Approved' if is_approved else 'Rejected'} {counted(len(decided), 'change')}."
-    return visit.done(" ".join([said, *decided.warnings]), is_warning=bool(decided.warnings))
+    return visit.done(said, warnings=decided.warnings)
 
 
 @section.shows("/review/documents")

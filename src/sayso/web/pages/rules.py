@@ -37,13 +37,12 @@ _EXAMPLES = {
 
 @section.shows("/admin/rules")
 def rules(visit: Visit) -> Response:
-    meanings = _MEANINGS | {kind: kind.value for kind in RuleKind if kind not in _MEANINGS}
     kind = next((k for k in RuleKind if k == visit.query["kind"]), RuleKind.REQUIRE_APPROVAL)
     needed, optional = PARAMETERS[kind]
     return visit.page(
         "admin/rules.html",
         rules=visit.memory.rules.list(),
-        meanings=meanings,
+        meanings=_MEANINGS,
         examples=_EXAMPLES,
         kind=kind,
         needed=needed,

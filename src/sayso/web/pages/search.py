@@ -7,7 +7,7 @@ from starlette.responses import Response
 from sayso.core.enums import Kind, NoteType, Role, SearchMode
 from sayso.core.recall_records import Context
 from sayso.core.records import Hit
-from sayso.web.marking import Pieces, passage
+from sayso.web.highlighting import Pieces, passage
 from sayso.web.routing import Section
 from sayso.web.templating import unmarked
 from sayso.web.visit import Visit

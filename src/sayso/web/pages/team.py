@@ -29,8 +29,7 @@ def board(visit: Visit) -> Response:
 def add_task(visit: Visit) -> Response:
     details = visit.form.given("description", "assignee", "priority", "due_at")
     task = visit.memory.tasks.create(visit.form["title"], **details)
-    said = " ".join(["The task is on the board.", *task.warnings])
-    return visit.done(said, is_warning=bool(task.warnings))
+    return visit.done("The task is on the board.", warnings=task.warnings)
 
 
 @section.shows("/team/tasks/{id}")
@@ -55,8 +54,7 @@ def steer_task(visit: Visit) -> Response:
         case _:
             raise InvalidInput("step: must be comment, assign, cancel or reopen")
     whose = f", for {task.assignee}" if task.assignee else ""
-    said = " ".join([f"The task is {task.status}{whose}.", *task.warnings])
-    return visit.done(said, is_warning=bool(task.warnings))
+    return visit.done(f"The task is {task.status}{whose}.", warnings=task.warnings)
 
 
 @section.shows("/team/messages")
@@ -69,7 +67,7 @@ def messages(visit: Visit) -> Response:
 def send(visit: Visit) -> Response:
     form = visit.form
     sent = visit.memory.messages.send(form["to"], form.exact("body"), **form.given("subject"))
-    return visit.done(" ".join(["Sent.", *sent.warnings]), is_warning=bool(sent.warnings))
+    return visit.done("Sent.", warnings=sent.warnings)
 
 
 @section.shows("/team/agents")

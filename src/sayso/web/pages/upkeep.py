@@ -62,15 +62,15 @@ def run(visit: Visit) -> Response:
 @section.does("/admin/archivist")
 def maintain(visit: Visit) -> Response:
     done = visit.memory.maintain()
-    said = " ".join(["The archivist has run.", *done.warnings])
-    return visit.done(said, visit.url("/admin/archivist"), is_warning=bool(done.warnings))
+    return visit.done(
+        "The archivist has run.", visit.url("/admin/archivist"), warnings=done.warnings
+    )
 
 
 @section.does("/admin/archivist/undo")
 def undo(visit: Visit) -> Response:
     undone = visit.memory.maintenance.undo(visit.id)
-    said = " ".join(["The run is undone.", *undone.warnings])
-    return visit.done(said, is_warning=bool(undone.warnings))
+    return visit.done("The run is undone.", warnings=undone.warnings)
 
 
 @section.shows("/review/merges")

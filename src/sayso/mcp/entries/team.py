@@ -1,4 +1,4 @@
-"""How the records of teamwork look in a reply. Importing this teaches them to `entry_for`."""
+"""The entries for the records of teamwork."""
 
 from typing import Any
 
@@ -13,22 +13,20 @@ from sayso.core.team_records import (
     Task,
     TeamItem,
 )
-from sayso.mcp.entries import Entry, _describe, _given, _line, _Room, _time, entry_for
+from sayso.mcp.entries.layout import Entry, Room, describe, line, present, stamp
 from sayso.mcp.quoting import quoted
 
-__all__ = ["entry_for"]
 
-
-@_describe.register
-def _task(task: Task, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _task(task: Task, room: Room) -> Entry:
+    about = present(
         **_common(task, room),
         status=task.status.value,
         priority=None if task.priority is Priority.NORMAL else task.priority.value,
-        due=_time(task.due_at),
+        due=stamp(task.due_at),
         assignee=task.assignee and room.name(task.assignee),
         claimed_by=task.claimed_by and room.name(task.claimed_by),
-        lease_until=_time(task.lease_until),
+        lease_until=stamp(task.lease_until),
         attempt=task.attempt or None,
         tags=room.names(task.tags),
         memory_id=task.memory_id,
@@ -37,25 +35,25 @@ def _task(task: Task, room: _Room) -> Entry:
     return _saying("task", about, task, words, room)
 
 
-@_describe.register
-def _message(message: Message, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _message(message: Message, room: Room) -> Entry:
+    about = present(
         **_common(message, room),
         to=room.name(message.to),
-        date=_time(message.created_at),
+        date=stamp(message.created_at),
         reply_to=message.reply_to,
     )
     return _saying("message", about, message, ("subject", "body"), room)
 
 
-@_describe.register
-def _checkpoint(work: Checkpoint, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _checkpoint(work: Checkpoint, room: Room) -> Entry:
+    about = present(
         **_common(work, room),
         status=work.status.value,
         agent=room.name(work.agent),
         to=work.to and room.name(work.to),
-        date=_time(work.heard_at),
+        date=stamp(work.heard_at),
         task=work.task_id,
         memory_ids=list(room.some(work.memory_ids)),
     )
@@ -63,32 +61,32 @@ def _checkpoint(work: Checkpoint, room: _Room) -> Entry:
     return _saying("checkpoint", about, work, words, room)
 
 
-@_describe.register
-def _step(step: Step, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _step(step: Step, room: Room) -> Entry:
+    about = present(
         action=step.action,
         author=room.name(step.author),
         trust=step.trust,
-        date=_time(step.at),
+        date=stamp(step.at),
         flagged=step.flagged,
     )
     return _saying("step", about, step, ("body",), room)
 
 
-@_describe.register
-def _memory_change(changed: MemoryChange, room: _Room) -> Entry:
+@describe.register
+def _memory_change(changed: MemoryChange, room: Room) -> Entry:
     if changed.memory is None:
-        return _line(changed.kind.value, {"id": changed.id, "change": changed.change})
-    entry = _describe(changed.memory, room)
+        return line(changed.kind.value, {"id": changed.id, "change": changed.change})
+    entry = describe(changed.memory, room)
     return Entry(f"{changed.change}: {entry.text}", {**entry.data, "change": changed.change})
 
 
-@_describe.register
-def _agent(agent: Agent, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _agent(agent: Agent, room: Room) -> Entry:
+    about = present(
         name=room.name(agent.name),
         online=agent.online,
-        last_seen=_time(agent.last_seen),
+        last_seen=stamp(agent.last_seen),
         projects=room.names(agent.projects),
         tasks=list(room.some(agent.tasks)),
         flagged=agent.flagged,
@@ -96,26 +94,26 @@ def _agent(agent: Agent, room: _Room) -> Entry:
     return _saying("agent", about, agent, ("description", "capabilities"), room)
 
 
-@_describe.register
-def _event(event: Event, room: _Room) -> Entry:
-    about = _given(
+@describe.register
+def _event(event: Event, room: Room) -> Entry:
+    about = present(
         number=event.number,
         type=event.type,
         author=room.name(event.author),
-        date=_time(event.at),
+        date=stamp(event.at),
         flagged=event.flagged,
     )
     payload = room.value(event.payload)
-    return _line("event", about, quoted(payload), {"payload": payload})
+    return line("event", about, quoted(payload), {"payload": payload})
 
 
-def _common(item: TeamItem, room: _Room) -> dict[str, Any]:
+def _common(item: TeamItem, room: Room) -> dict[str, Any]:
     author = room.name(item.author)
     return {"id": item.id, "author": author, "trust": item.trust, "flagged": item.flagged}
 
 
 def _saying(
-    kind: str, about: dict[str, Any], record: object, names: tuple[str, ...], room: _Room
+    kind: str, about: dict[str, Any], record: object, names: tuple[str, ...], room: Room
 ) -> Entry:
     """Put the record's own words after the brackets, each in quotes."""
     said = {
@@ -123,6 +121,6 @@ def _saying(
         for name in names
         if (words := getattr(record, name))
     }
-    return _line(
+    return line(
         kind, about, " ".join(f"{name}={quoted(each)}" for name, each in said.items()), said
     )
