@@ -5,7 +5,7 @@ Address and key are always given, so that no library takes either from the envir
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, TypeVar, cast
 
 import httpx2
@@ -16,6 +16,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from sayso.providers.endpoints import Endpoint
+from sayso.providers.failures import LONGEST_ANSWER_BYTES, AnswerTooLong
 
 T = TypeVar("T")
 
@@ -67,14 +68,37 @@ async def _http(endpoint: Endpoint) -> AsyncIterator[Any]:
         import httpx
 
         library = httpx
+
+    async def bound(response: Any) -> None:
+        response.stream = _bounded(response.stream, library.AsyncByteStream)
+
     async with library.AsyncClient(
         # The whole attempt has a deadline of its own, which comes first.
         timeout=library.Timeout(endpoint.timeout + _CONNECT_SECONDS, connect=_CONNECT_SECONDS),
         # Neither a redirect nor a proxy may take text that was meant to stay on this machine.
         follow_redirects=False,
         trust_env=not endpoint.is_loopback,
+        event_hooks={"response": [bound]},
     ) as http:
         yield http
+
+
+def _bounded(stream: Any, base: Any) -> Any:
+    """Stop an answer that never ends before it fills the memory."""
+
+    class Bounded(base):  # type: ignore[misc]
+        async def __aiter__(self) -> AsyncIterator[bytes]:
+            size = 0
+            async with aclosing(aiter(stream)) as chunks:
+                async for chunk in chunks:
+                    if (size := size + len(chunk)) > LONGEST_ANSWER_BYTES:
+                        raise AnswerTooLong
+                    yield chunk
+
+        async def aclose(self) -> None:
+            await stream.aclose()
+
+    return Bounded()
 
 
 def _language_model(endpoint: Endpoint, http: Any) -> Model:

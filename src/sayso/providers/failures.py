@@ -13,6 +13,13 @@ _PASSING = (
 )
 _QUOTED_CHARACTERS = 200
 
+# Over twice what a full request's widest vectors take.
+LONGEST_ANSWER_BYTES = 32 * 2**20
+
+
+class AnswerTooLong(Exception):
+    """A provider's library may wrap it in errors of its own."""
+
 
 def is_passing(error: Exception) -> bool:
     return isinstance(error, _PASSING)
@@ -21,6 +28,11 @@ def is_passing(error: Exception) -> bool:
 def explained(error: Exception, endpoint: Endpoint) -> str:
     """No message holds the key, or what was asked or answered, since warnings are logged."""
     name, setting = endpoint.name, endpoint.purpose
+    if _is_too_long(error):
+        return (
+            f"{name} sent an answer of over {LONGEST_ANSWER_BYTES // 2**20} MiB, which was "
+            f"dropped. Check {setting}_url."
+        )
     match error:
         # The second is how Groq says that a spend limit was reached.
         case (
@@ -71,6 +83,10 @@ def explained(error: Exception, endpoint: Endpoint) -> str:
         f"{name} did not answer in the form that was asked for ({type(error).__name__}). "
         f"Check {setting}_url, or choose a more capable model."
     )
+
+
+def _is_too_long(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, AnswerTooLong) or _is_too_long(error.__cause__))
 
 
 def _said(body: object) -> str:

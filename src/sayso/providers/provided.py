@@ -100,4 +100,6 @@ class ProvidedEmbedder(_Provided):
         vectors = self._call(request)
         if len(vectors) != len(texts):
             raise Unavailable(f"{self.name} did not return one vector for each text.")
+        if not all(map(any, vectors)):
+            raise Unavailable(f"{self.name} returned a vector of zeros, which has no meaning.")
         return vectors
