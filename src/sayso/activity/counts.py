@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case
 
 from sayso.store.activity_store import ActivityStore, upsert
 from sayso.store.activity_tables import calls, lines, reads
+from sayso.store.prepared import Prepared
 from sayso.store.tables import Row, as_rows
 
 DAY = 86_400 * 10**6
@@ -73,7 +74,7 @@ def read_rows(made: Sequence[Call]) -> list[Row]:
 def add(store: ActivityStore, connection: Connection, table: Table, rows: Sequence[Row]) -> None:
     """Insert rows of `calls` or `reads`, or add them to those with the same key."""
     if rows:
-        connection.execute(_addition(store.dialect, table), rows)
+        _addition(store.dialect, table).run(connection, rows)
 
 
 def expire(connection: Connection, now: int) -> None:
@@ -82,7 +83,7 @@ def expire(connection: Connection, now: int) -> None:
 
 
 @cache
-def _addition(dialect: str, table: Table) -> Any:
+def _addition(dialect: str, table: Table) -> Prepared:
     insert = upsert(dialect, table)
     old, new = table.c, insert.excluded
 
@@ -99,6 +100,7 @@ def _addition(dialect: str, table: Table) -> Any:
             "recent_uses": case(*halved, else_=0) + new.recent_uses,
             "used_at": later("used_at"),
         }
-    return insert.on_conflict_do_update(
-        index_elements=list(table.primary_key), set_={**sums, "last_at": later("last_at")}
+    merged = {**sums, "last_at": later("last_at")}
+    return Prepared(
+        insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=merged)
     )

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakSet
 
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection
 
 from sayso.activity import counts, lines
 from sayso.activity.counts import Call, Use
@@ -29,7 +29,8 @@ from sayso.journal.ledger import Ledger, chunks, of_tenant
 from sayso.store import activity_tables as tables
 from sayso.store.activity_store import activity_store
 from sayso.store.activity_tables import ACTIVITY, calls, reads
-from sayso.store.tables import Row, as_rows
+from sayso.store.prepared import Prepared, is_among
+from sayso.store.tables import Row
 
 _FLUSH_SECONDS = 0.5
 _FLUSHES_IN_A_BURST = 6
@@ -44,7 +45,13 @@ _CALLS_BUFFERED = 20_000
 _QUERY_LENGTH = 2_000
 _QUERY_IN = {"search": "query", "context": "message", "brief": "task"}
 
-_READS = of_tenant(reads).where(reads.c.memory_id.in_(bindparam("ids", expanding=True)))
+_OF_MEMORIES = is_among(reads.c.memory_id, "ids")
+_READERS = Prepared(of_tenant(reads, reads.c.agent).where(_OF_MEMORIES))
+_USES = Prepared(
+    of_tenant(reads, reads.c.memory_id, reads.c.recent_uses, reads.c.used_at).where(
+        _OF_MEMORIES, reads.c.uses > 0
+    )
+)
 
 _log = logging.getLogger(__name__)
 _open_recorders: WeakSet["Recorder"] = WeakSet()
@@ -94,7 +101,7 @@ class Recorder:
         with self._flushing:
             pending = list(self._buffer)
         names = {call.agent for call in pending if call.tenant == tenant and call.shown & wanted}
-        return sorted(names | {row["agent"] for row in self._reads_of(tenant, wanted)})
+        return sorted(names | {name for (name,) in self._reads_of(_READERS, tenant, wanted)})
 
     def use_of(self, tenant: str, memory_ids: Collection[str]) -> dict[str, Use]:
         """Return the recent use of those that have any, by one indexed query.
@@ -103,11 +110,10 @@ class Recorder:
         """
         now = to_micros(self._journal.clock())
         found: dict[str, Use] = {}
-        for row in self._reads_of(tenant, memory_ids):
-            if row["uses"]:
-                count, last_at = found.get(row["memory_id"], (0, 0))
-                count += counts.still_recent(row["recent_uses"], row["used_at"], now)
-                found[row["memory_id"]] = Use(count, max(last_at, row["used_at"]))
+        for memory_id, uses, used_at in self._reads_of(_USES, tenant, memory_ids):
+            count, last_at = found.get(memory_id, (0, 0))
+            count += counts.still_recent(uses, used_at, now)
+            found[memory_id] = Use(count, max(last_at, used_at))
         return found
 
     def erase(self, ledger: Ledger, memory_ids: Collection[str] | None) -> None:
@@ -224,13 +230,9 @@ class Recorder:
             if call.tenant in on_since and call.at >= on_since[call.tenant]
         ]
 
-    def _reads_of(self, tenant: str, memory_ids: Collection[str]) -> list[Any]:
+    def _reads_of(self, query: Prepared, tenant: str, memory_ids: Collection[str]) -> list[Any]:
         with self._store.read() as connection:
-            found = (
-                connection.execute(_READS, {"tenant": tenant, "ids": some}).all()
-                for some in chunks(memory_ids)
-            )
-            return [row for some in found for row in as_rows(reads, some)]
+            return query.fetch(connection, {"tenant": tenant, "ids": memory_ids})
 
 
 @atexit.register

@@ -10,7 +10,7 @@ from sqlalchemy import Executable, Select, Table, bindparam, select, tuple_
 
 from sayso.journal.chain import Journal
 from sayso.journal.heads import Noted
-from sayso.journal.ledger import STORE_WIDE, Ledger, Snapshot, of_tenant, old_key, statements
+from sayso.journal.ledger import STORE_WIDE, Ledger, Snapshot, of_tenant, old_key, update_of
 from sayso.journal.replay import RESEALED, Replay
 from sayso.store.tables import GOVERNED, Row, as_rows, metadata, tenants
 
@@ -130,6 +130,6 @@ def _seal_again(ledger: Ledger, rows: list[tuple[Table, Row]]) -> None:
             seal = ledger.keyring.seal(table.name, {**row, "key_id": key_id})
             by_table[table].append({"key_id": key_id, "seal": seal, **old_key(table, row)})
     for table, changes in by_table.items():
-        ledger.change(statements(table)[1], changes)
+        ledger.change(update_of(table, "key_id", "seal"), changes)
         if table in GOVERNED:
             ledger.account(wrote=[change["seal"] for change in changes])

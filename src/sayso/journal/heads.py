@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from sayso.core.names import digest
 
+_LONGEST_FILE = 256
+
 _log = logging.getLogger(__name__)
 
 
@@ -45,13 +47,11 @@ class HeadFiles:
         fields = f"{noted.head.seq:020}", noted.head.mac.hex(), noted.chain
         line = f"{' '.join(fields)} {_check(*fields)}\n".encode()
         try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
             # In place and of fixed length: a rename would cost as much as the commit itself.
-            with os.fdopen(
-                os.open(self._path(tenant), os.O_WRONLY | os.O_CREAT, 0o600), "wb"
-            ) as file:
+            with open(self._path(tenant), "wb", buffering=0, opener=self._open_in_place) as file:
                 file.write(line)
-                file.truncate()
+                if file.seek(0, os.SEEK_END) > len(line):
+                    file.truncate(len(line))
         except OSError as error:
             # The change is committed, so its caller must not be told that it failed.
             _log.warning("Could not note the journal's head: %s", error)
@@ -69,10 +69,18 @@ class HeadFiles:
     def _path(self, tenant: str) -> Path:
         return self._folder / self.name_of(tenant)
 
+    def _open_in_place(self, path: str, flags: int) -> int:
+        try:
+            return os.open(path, flags & ~os.O_TRUNC, 0o600)
+        except FileNotFoundError:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            return os.open(path, flags & ~os.O_TRUNC, 0o600)
+
 
 def _read(path: Path) -> Noted | None:
     try:
-        seq, mac, chain, check = path.read_text(encoding="ascii").split()
+        with path.open("rb", buffering=0) as file:
+            seq, mac, chain, check = file.read(_LONGEST_FILE).decode("ascii").split()
         noted = Noted(Head(int(seq), bytes.fromhex(mac)), chain)
     except (OSError, ValueError):
         return None

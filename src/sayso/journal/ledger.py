@@ -1,13 +1,22 @@
 """One tenant inside one transaction: rows come out seal-checked, and go in sealed and chained."""
 
 import logging
-import secrets
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-from sqlalchemy import Column, Connection, Executable, Select, Table, bindparam, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    Table,
+    bindparam,
+    select,
+)
 
 from sayso.core.errors import Unavailable
 from sayso.journal.heads import GENESIS, Head
@@ -25,6 +34,7 @@ WITHHELD = "A record was withheld because it was changed outside Sayso. Run `say
 _VALUES_PER_QUERY = 5_000
 
 _CHAIN_ID_BYTES = 16
+_SALT_BYTES = 16
 
 _log = logging.getLogger(__name__)
 
@@ -44,11 +54,6 @@ _MACS_AT = Prepared(
 
 
 @cache
-def _with_value(column: Column[Any]) -> Prepared:
-    return Prepared(of_tenant(column.table).where(column == bindparam("value")))
-
-
-@cache
 def _with_values(column: Column[Any]) -> Prepared:
     return Prepared(of_tenant(column.table).where(is_among(column, "values")))
 
@@ -58,11 +63,24 @@ def _insertion(table: Table) -> Prepared:
     return Prepared(table.insert().inline())
 
 
+@lru_cache(maxsize=1_024)
+def update_of(table: Table, *columns: str) -> Prepared:
+    """Set these columns in the row that `old_key` names."""
+    return Prepared(table.update().where(*_has_old_key(table)), columns)
+
+
 @cache
-def statements(table: Table) -> tuple[Executable, Executable, Executable]:
-    """Return the insert, and the update and delete of the row with the `old_` primary key."""
-    same_key = [column == bindparam(f"old_{column.name}") for column in table.primary_key]
-    return table.insert(), table.update().where(*same_key), table.delete().where(*same_key)
+def _deletion(table: Table) -> Prepared:
+    return Prepared(table.delete().where(*_has_old_key(table)))
+
+
+def _has_old_key(table: Table) -> list[ColumnElement[bool]]:
+    return [column == bindparam(f"old_{column.name}") for column in table.primary_key]
+
+
+@cache
+def _blank(table: Table) -> Row:
+    return dict.fromkeys(column_names(table))
 
 
 def chunks(values: Iterable[Any], size: int = _VALUES_PER_QUERY) -> Iterator[list[Any]]:
@@ -108,13 +126,11 @@ class Snapshot:
 
     def find(self, column: Column[Any], value: str) -> Row | None:
         """Return the row that has this value in a unique column."""
-        found = self.rows(column.table, _with_value(column), value=value)
+        found = self.rows(column.table, _with_values(column), values=[value])
         return found[0] if found else None
 
     def find_all(self, column: Column[Any], values: Iterable[str | int]) -> list[Row]:
         listed = list(values)
-        if len(listed) == 1:
-            return self.rows(column.table, _with_value(column), value=listed[0])
         return self.rows(column.table, _with_values(column), values=listed) if listed else []
 
     def chained(self, entries: Sequence[Row]) -> list[Row]:
@@ -212,13 +228,13 @@ class Ledger(Snapshot):
         row = self._sealed(table, {**old, **changes})
         self._entries[-1]["replaced"] += old["seal"]
         changed = {name: value for name, value in row.items() if value != old[name]}
-        self.change(statements(table)[1], {**changed, **old_key(table, old)})
+        self.change(update_of(table, *changed), [{**changed, **old_key(table, old)}])
         self._note(table, old, row)
         return row
 
     def delete(self, table: Table, old: Row) -> None:
         self._entries[-1]["replaced"] += old["seal"]
-        self.change(statements(table)[2], old_key(table, old))
+        self.change(_deletion(table), [old_key(table, old)])
         self._note(table, old, None)
 
     def account(self, *, wrote: Iterable[bytes] = (), replaced: Iterable[bytes] = ()) -> None:
@@ -230,10 +246,10 @@ class Ledger(Snapshot):
         """Add rows to a table that is not governed. They must name every column."""
         self._buffer[table].extend(rows)
 
-    def change(self, statement: Executable, parameters: Row | Sequence[Row]) -> None:
+    def change(self, statement: Prepared, rows: Iterable[Row]) -> None:
         """Run an update or a delete. From outside this package, only on a derived table."""
         self._flush()
-        self.connection.execute(statement, parameters)
+        statement.run(self.connection, rows)
 
     def execute(self, statement: Executable, **parameters: Any) -> Any:
         self._flush()
@@ -275,11 +291,11 @@ class Ledger(Snapshot):
 
     def _sealed(self, table: Table, fields: Row) -> Row:
         row = {
-            **dict.fromkeys(column_names(table)),
+            **_blank(table),
             **fields,
             "tenant": self.tenant,
             "seq": self.seq,
-            "salt": secrets.token_hex(16),
+            "salt": os.urandom(_SALT_BYTES).hex(),
             "key_id": self.keyring.key_id,
         }
         row["seal"] = self.keyring.seal(table.name, row)

@@ -17,6 +17,18 @@ _ROW_FORMAT = "sayso-row-1"
 _ENTRY_FORMAT = "sayso-entry-1"
 
 
+class _Signer:
+    """HMAC-SHA256. Setting a key up costs more than signing a row, so that is done once."""
+
+    def __init__(self, secret: bytes) -> None:
+        self._keyed = hmac.new(secret, digestmod="sha256")
+
+    def sign(self, message: bytes) -> bytes:
+        signing = self._keyed.copy()
+        signing.update(message)
+        return signing.digest()
+
+
 class Keyring:
     """Signs with the newest of `secrets`, which are by key id, oldest first, and None if lost.
 
@@ -25,7 +37,7 @@ class Keyring:
     """
 
     def __init__(self, secrets: Mapping[str, bytes | None], outgoing: str | None = None) -> None:
-        self._secrets = {key_id: secret for key_id, secret in secrets.items() if secret}
+        self._signers = {key_id: _Signer(secret) for key_id, secret in secrets.items() if secret}
         self._generations = {key_id: number for number, key_id in enumerate(secrets)}
         self.key_id = list(secrets)[-1]
         self.outgoing = outgoing
@@ -34,14 +46,14 @@ class Keyring:
         return self._generations.get(key_id, -1)
 
     def is_lost(self, key_id: str) -> bool:
-        return key_id in self._generations and key_id not in self._secrets
+        return key_id in self._generations and key_id not in self._signers
 
     def seal(self, table: str, row: Row) -> bytes:
         # Leaving out nulls lets a migration add a column without breaking any seal.
         fields = {name: value for name, value in row.items() if value is not None}
         fields.pop("seal", None)
         message = orjson.dumps((_ROW_FORMAT, table, fields), option=orjson.OPT_SORT_KEYS)
-        return hmac.digest(self._secrets[row["key_id"]], message, "sha256")[:SEAL_BYTES]
+        return self._signers[row["key_id"]].sign(message)[:SEAL_BYTES]
 
     def is_sealed(self, table: str, row: Row) -> bool:
         if row["key_id"] != self.key_id and row["key_id"] != self.outgoing:
@@ -55,7 +67,7 @@ class Keyring:
         fields = [entry[name] for name in ("tenant", "seq", "at", "actor", "action", "subject")]
         digests = [entry["wrote"].hex(), entry["replaced"].hex(), previous_mac.hex()]
         message = orjson.dumps((_ENTRY_FORMAT, *fields, entry["key_id"], *digests))
-        return hmac.digest(self._secrets[entry["key_id"]], message, "sha256")
+        return self._signers[entry["key_id"]].sign(message)
 
     def is_chained(self, entry: Row, previous_mac: bytes) -> bool:
         try:

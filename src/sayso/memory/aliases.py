@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from sqlalchemy import bindparam, union_all
+from sqlalchemy import bindparam, func, union_all
 
 from sayso.core.conditions import holds
 from sayso.journal.ledger import Snapshot, of_tenant
@@ -20,7 +20,8 @@ _TOUCHING = Prepared(
             of_tenant(links).where(
                 links.c.kind == bindparam("kind"),
                 is_among(end, "labels"),
-                links.c.identity.is_not(None),
+                # Spelled so that no planner reads every link by the index of identities.
+                func.length(links.c.identity) > 0,
             )
             for end in (links.c.source_label, links.c.target_label)
         )

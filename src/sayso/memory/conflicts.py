@@ -11,10 +11,11 @@ from sayso.core.conditions import holds
 from sayso.core.enums import Kind, NoteType, Status
 from sayso.core.names import to_json
 from sayso.governance.contradictions import contradiction, topics
-from sayso.journal.ledger import chunks, of_tenant
+from sayso.journal.ledger import of_tenant
 from sayso.memory import precedents
 from sayso.memory.rows import Place, pair_digest, place_of
 from sayso.store import tables
+from sayso.store.prepared import Prepared, is_among
 from sayso.store.tables import Row, memories
 
 if TYPE_CHECKING:
@@ -25,11 +26,13 @@ NOTES_PER_TOPIC = 12
 _CONFLICTS_PER_NOTE = 12
 
 _topics = tables.topics
-_ON_TOPICS = of_tenant(_topics, _topics.c.topic, _topics.c.notes).where(
-    _topics.c.topic.in_(bindparam("topics", expanding=True))
+_ON_TOPICS = Prepared(
+    of_tenant(_topics, _topics.c.topic, _topics.c.notes).where(is_among(_topics.c.topic, "topics"))
 )
-_DROP = _topics.delete().where(
-    _topics.c.tenant == bindparam("of_tenant"), _topics.c.topic == bindparam("of_topic")
+_DROP = Prepared(
+    _topics.delete().where(
+        _topics.c.tenant == bindparam("of_tenant"), _topics.c.topic == bindparam("of_topic")
+    )
 )
 
 
@@ -153,9 +156,9 @@ class Conflicts:
         return self._changed.get(key, self._stored[key])
 
     def _notes_on(self, keys: list[str]) -> list[str]:
-        for some in chunks(set(keys) - self._stored.keys()):
-            found = dict(self._change.ledger.execute(_ON_TOPICS, topics=some).all())
-            self._stored |= {key: found.get(key, "").split() for key in some}
+        if new := {key for key in keys if key not in self._stored}:
+            found = dict(self._change.ledger.fetch(_ON_TOPICS, topics=new))
+            self._stored |= {key: found.get(key, "").split() for key in new}
         return list(dict.fromkeys(note for key in keys for note in self._listed(key)))
 
 

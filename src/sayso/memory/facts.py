@@ -38,10 +38,11 @@ from sayso.memory.rows import (
     place_of,
 )
 from sayso.memory.standing import Contender, contender
+from sayso.store.prepared import Prepared
 from sayso.store.tables import Row, memories, versions
 
-_SOME_FACTS = of_tenant(memories).where(memories.c.entity == bindparam("entity")).limit(8)
-_MADE_IN = (
+_SOME_FACTS = Prepared(of_tenant(memories).where(memories.c.entity == bindparam("entity")).limit(8))
+_MADE_IN = Prepared(
     of_tenant(versions, versions.c.origin)
     .where(versions.c.memory_id == bindparam("memory"), versions.c.id == bindparam("claim"))
     .order_by(versions.c.step.desc())
@@ -128,8 +129,8 @@ def _replaces_own_from_before_move(change: Change, fact: Contender, claim: Claim
     held = fact.span.claim
     if held.author != claim.author or held.fingerprint == claim.fingerprint:
         return False
-    made_in = change.ledger.execute(_MADE_IN, memory=fact.row["id"], claim=held.id).scalar()
-    return made_in not in (None, change.origin)
+    made_in = change.ledger.fetch(_MADE_IN, memory=fact.row["id"], claim=held.id)
+    return any(origin != change.origin for (origin,) in made_in)
 
 
 def _require_version(change: Change, given: FactInput, place: Place, current: int) -> None:

@@ -16,11 +16,12 @@ from sayso.providers.embedding import Model
 from sayso.search.cutting import Source
 from sayso.search.passages import Embedded, add_passages, embedded, remove_passages, source_of
 from sayso.store.database import where
+from sayso.store.prepared import Prepared
 from sayso.store.tables import memories, passages
 
 _FIRST_PASSAGES = of_tenant(passages, passages.c.memory_id).where(passages.c.ordinal == 0)
 _UNEMBEDDED = _FIRST_PASSAGES.where(passages.c.model.is_(None))
-_ANY_UNEMBEDDED = _UNEMBEDDED.limit(1)
+_ANY_UNEMBEDDED = Prepared(_UNEMBEDDED.limit(1))
 _WITHOUT_PASSAGES = of_tenant(memories, memories.c.id).where(
     ~exists().where(passages.c.tenant == memories.c.tenant, passages.c.memory_id == memories.c.id)
 )
@@ -34,7 +35,7 @@ _CHARACTERS_PER_STEP = 200_000
 
 
 def has_backlog(snapshot: Snapshot) -> bool:
-    return snapshot.execute(_ANY_UNEMBEDDED).first() is not None
+    return bool(snapshot.fetch(_ANY_UNEMBEDDED))
 
 
 def count_unembedded(snapshot: Snapshot, visible: Condition) -> int:

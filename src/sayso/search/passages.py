@@ -18,6 +18,7 @@ from sayso.search.block import Array
 from sayso.search.cutting import Part, Source, cut, sentences
 from sayso.search.dates import tells_time
 from sayso.search.terms import terms
+from sayso.store.prepared import Prepared
 from sayso.store.tables import Row, as_rows, passages
 
 # One sentence barely moves the vector of a long passage. So in a long text each sentence is
@@ -32,8 +33,8 @@ _OF_MEMORY = (
     passages.c.tenant == bindparam("of_tenant"),
     passages.c.memory_id == bindparam("of_memory"),
 )
-_REFRESH = passages.update().where(*_OF_MEMORY)
-_REMOVE = passages.delete().where(*_OF_MEMORY)
+_REFRESH = Prepared(passages.update().where(*_OF_MEMORY), ["seq", *_COPIED])
+_REMOVE = Prepared(passages.delete().where(*_OF_MEMORY))
 _STORED = (
     of_tenant(passages).where(passages.c.memory_id == bindparam("id")).order_by(passages.c.ordinal)
 )
@@ -187,7 +188,7 @@ class PassageWriter:
     def update(self, ledger: Ledger, old: Row, new: Row) -> None:
         if source_of(new) == source_of(old):
             copied = {name: new[name] for name in _COPIED}
-            ledger.change(_REFRESH, {**_key(ledger, new), "seq": ledger.seq, **copied})
+            ledger.change(_REFRESH, [{**_key(ledger, new), "seq": ledger.seq, **copied}])
         else:
             remove_passages(ledger, [old])
             self.add(ledger, new)

@@ -9,22 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import (
-    BigInteger,
-    Connection,
-    QueuePool,
-    Table,
-    create_engine,
-    func,
-    literal,
-    select,
-)
+from sqlalchemy import BigInteger, Connection, Table, func, literal, select
 from sqlalchemy.exc import DBAPIError
 
 from sayso.core.errors import Unavailable
 from sayso.core.names import digest
 from sayso.store.activity_tables import ACTIVITY
+from sayso.store.connections import Connections
 from sayso.store.database import Database
+from sayso.store.prepared import driver
 from sayso.store.tables import metadata
 
 FILE_NAME = "activity.db"
@@ -103,23 +96,19 @@ class _OwnFile(ActivityStore):
     def __init__(self, folder: Path) -> None:
         self._file = folder / FILE_NAME
         self._is_ready = False
-        self._engine = create_engine(
-            "sqlite://",
-            creator=self._open_file,
-            poolclass=QueuePool,
-            max_overflow=-1,
-            pool_use_lifo=True,
-            hide_parameters=True,
-        )
+        self._connections = Connections(self._open_file)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
+            connection = self._connections.borrow()
+            try:
                 if not self._is_ready:
                     self._set_up(connection)
                 yield connection
-        except (DBAPIError, OSError) as error:
+            finally:
+                self._connections.give_back(connection)
+        except (DBAPIError, sqlite3.Error, OSError) as error:
             raise Unavailable(
                 f"The store's activity, in {self._file}, cannot be used: "
                 f"{getattr(error, 'orig', error)}. That file holds no memories, and may be deleted."
@@ -134,7 +123,7 @@ class _OwnFile(ActivityStore):
             finally:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {_WAIT_MS}")
             yield connection
-            connection.commit()
+            driver(connection).commit()
 
     @contextmanager
     def erasing(self, purge: Connection) -> Iterator[Connection]:
@@ -146,7 +135,7 @@ class _OwnFile(ActivityStore):
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._connections.close()
 
     def _open_file(self) -> sqlite3.Connection:
         # Closing a descriptor drops the process's locks on its file, so an old one is left alone.
@@ -171,5 +160,5 @@ class _OwnFile(ActivityStore):
                     metadata.drop_all(connection, tables=ACTIVITY)
                     metadata.create_all(connection, tables=ACTIVITY, checkfirst=False)
                     connection.exec_driver_sql(f"PRAGMA user_version = {_FORMAT}")
-                    connection.commit()
+                    driver(connection).commit()
         self._is_ready = True

@@ -51,6 +51,9 @@ class Database(ABC):
     def exclude(self, connection: Connection, tenant: str) -> None:  # noqa: B027
         """Inside `write`, exclude one more tenant's writers, unless a write excludes them all."""
 
+    def owe_scrub(self, connection: Connection) -> None:  # noqa: B027
+        """Inside `write`, note that `scrub` is to follow, so that a crash cannot prevent it."""
+
     def scrub(self) -> bool:
         """Wipe what deleted rows have left behind. Return False if a reader was in the way."""
         return True

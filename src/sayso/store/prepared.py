@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, bindparam
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -34,14 +35,12 @@ class _IsListed(FunctionElement[bool]):
 
 
 @compiles(_IsListed)
-def _as_json(test: _IsListed, compiler: SQLCompiler, **options: Any) -> str:
+def _as_sql(test: _IsListed, compiler: SQLCompiler, **options: Any) -> str:
     column, values = (compiler.process(part, **options) for part in test.clauses)
-    return f"{column} IN (SELECT value FROM json_each({values}))"
-
-
-@compiles(_IsListed, "postgresql")
-def _as_array(test: _IsListed, compiler: SQLCompiler, **options: Any) -> str:
-    column, values = (compiler.process(part, **options) for part in test.clauses)
+    if options.get("one_each"):
+        return f"{column} = {values}"
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({values}))"
     return f"{column} = ANY({values})"
 
 
@@ -51,58 +50,79 @@ def is_among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
 
 
 class _Spelled(NamedTuple):
+    """`for_one` is the text for when each list has one value, which is twice as quick."""
+
     text: str
+    for_one: str
     constants: Parameters
     lists: Mapping[str, Callable[[Any], Any]]
     arranged: Callable[[Parameters], Any]
 
 
 class Prepared:
-    """Make one for each statement, and keep it. Use `is_among` in it where `in_` would stand."""
+    """Make one for each statement, and keep it. Use `is_among` in it where `in_` would stand.
 
-    def __init__(self, statement: ClauseElement) -> None:
+    For an update, `columns` names those that it sets.
+    """
+
+    def __init__(self, statement: ClauseElement, columns: Iterable[str] | None = None) -> None:
         self._statement = statement
+        self._columns = None if columns is None else list(columns)
         self._by_dialect: dict[str, _Spelled] = {}
 
     def fetch(self, connection: Connection, parameters: Parameters) -> list[tuple[Any, ...]]:
-        text, constants, lists, arranged = self._spelled(connection.dialect)
+        text, for_one, constants, lists, arranged = self._spelled(connection.dialect)
         bound = {**constants, **parameters}
-        for name, convert in lists.items():
-            bound[name] = convert(bound[name])
+        if lists:
+            listed = {name: list(bound[name]) for name in lists}
+            if all(len(values) == 1 for values in listed.values()):
+                text = for_one
+                bound.update({name: values[0] for name, values in listed.items()})
+            else:
+                bound.update({name: lists[name](values) for name, values in listed.items()})
         found: list[Any] = driver(connection).execute(text, arranged(bound)).fetchall()
         return found
 
     def run(self, connection: Connection, rows: Iterable[Parameters]) -> None:
-        """Insert, update or delete once for each of `rows`, which name every parameter."""
-        spelled = self._spelled(connection.dialect)
-        driver(connection).cursor().executemany(spelled.text, map(spelled.arranged, rows))
+        """Insert, update or delete once for each of `rows`."""
+        text, _, constants, _, arranged = self._spelled(connection.dialect)
+        if constants:
+            rows = ({**constants, **row} for row in rows)
+        failure = connection.dialect.loaded_dbapi.Error
+        try:
+            driver(connection).cursor().executemany(text, map(arranged, rows))
+        except failure as error:
+            # So that a broken constraint has one class, whatever the database.
+            raise DBAPIError.instance(text, None, error, failure) from error
 
     def _spelled(self, dialect: Dialect) -> _Spelled:
         if (spelled := self._by_dialect.get(dialect.name)) is None:
-            spelled = self._by_dialect[dialect.name] = _spell(self._statement, dialect)
+            spelled = self._by_dialect[dialect.name] = self._spell(dialect)
         return spelled
+
+    def _spell(self, dialect: Dialect) -> _Spelled:
+        compiled = self._statement.compile(dialect=dialect, column_keys=self._columns)
+        assert isinstance(compiled, SQLCompiler)
+        assert not compiled.post_compile_params, "use is_among"
+        named = compiled.bind_names.items()
+        lists = {
+            name: each.type.bind_processor(dialect)
+            for each, name in named
+            if isinstance(each.type, _Values)
+        }
+        one_each = {"one_each": True}
+        return _Spelled(
+            compiled.string,
+            str(self._statement.compile(dialect=dialect, compile_kwargs=one_each)) if lists else "",
+            {name: each.effective_value for each, name in named if not each.required},
+            lists,
+            _in_order(compiled.positiontup or []) if compiled.positional else dict,
+        )
 
 
 def driver(connection: Connection) -> Any:
     """Return the connection of sqlite3 or psycopg. Their errors are ours to translate."""
     return connection.connection.dbapi_connection
-
-
-def _spell(statement: ClauseElement, dialect: Dialect) -> _Spelled:
-    compiled = statement.compile(dialect=dialect)
-    assert isinstance(compiled, SQLCompiler)
-    assert not compiled.post_compile_params, "use is_among"
-    named = compiled.bind_names.items()
-    return _Spelled(
-        compiled.string,
-        {name: each.effective_value for each, name in named if not each.required},
-        {
-            name: each.type.bind_processor(dialect)
-            for each, name in named
-            if isinstance(each.type, _Values)
-        },
-        _in_order(compiled.positiontup or []) if compiled.positional else dict,
-    )
 
 
 def _in_order(names: list[str]) -> Callable[[Parameters], Any]:

@@ -3,9 +3,10 @@
 import threading
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, inspect, select
+from sqlalchemy import Connection, delete, insert, inspect, select, text
 
 from sayso.core.errors import Unavailable
+from sayso.store.prepared import Prepared
 from sayso.store.tables import properties
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -14,7 +15,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 _REVISION_TABLE = "alembic_version"
-_REVISION = f"SELECT max(version_num) FROM {_REVISION_TABLE}"
+_REVISION = Prepared(text(f"SELECT max(version_num) FROM {_REVISION_TABLE}"))
 
 # Alembic keeps the running migration in module globals.
 _migrating = threading.Lock()
@@ -29,7 +30,7 @@ def revision_of(connection: Connection, store_name: str) -> str | None:
 
 def known_revision(connection: Connection, store_name: str) -> str:
     """A writer asks too, since a later release may have migrated the store while it was open."""
-    revision: str = connection.exec_driver_sql(_REVISION).scalar_one()
+    revision: str = _REVISION.fetch(connection, {})[0][0]
     if revision not in REVISIONS:
         raise Unavailable(
             f"The store at {store_name} has format {revision}, from a newer release of Sayso "

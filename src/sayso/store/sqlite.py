@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import Connection
 
 from sayso.core.errors import Unavailable
 from sayso.store import schema
+from sayso.store.connections import Connections
 from sayso.store.database import Database
+from sayso.store.prepared import driver
 
 FILE_NAME = "sayso.db"
 BACKUPS = "backups"
@@ -36,15 +38,8 @@ class SqliteDatabase(Database):
         self._durable = durable
         # Threads queue here, since SQLite's own wait is a sleep and a retry.
         self._writer = threading.Lock()
-        engine = create_engine(
-            "sqlite://",
-            creator=self._open_file,
-            poolclass=QueuePool,
-            max_overflow=-1,
-            pool_use_lifo=True,
-            hide_parameters=True,
-        )
-        super().__init__(engine, name=str(folder), folder=folder)
+        self._connections = Connections(self._open_file)
+        super().__init__(self._connections.engine, name=str(folder), folder=folder)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self._file.exists() and self._is_current()):
@@ -58,7 +53,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def read(self) -> Iterator[Connection]:
         with self.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            driver(connection).execute("BEGIN")
             yield connection
 
     @contextmanager
@@ -70,9 +65,9 @@ class SqliteDatabase(Database):
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         with self._writer, self.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            driver(connection).execute("BEGIN IMMEDIATE")
             yield connection
-            connection.commit()
+            driver(connection).commit()
 
     def scrub(self) -> bool:
         # They hold what was purged, and nobody asked for them.
@@ -94,6 +89,16 @@ class SqliteDatabase(Database):
                 return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
             finally:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
+
+    def close(self) -> None:
+        super().close()
+        self._connections.close()
+
+    def _borrow(self) -> Connection:
+        return self._connections.borrow()
+
+    def _give_back(self, connection: Connection) -> None:
+        self._connections.give_back(connection)
 
     def _open_file(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
