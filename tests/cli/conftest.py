@@ -2,19 +2,14 @@ import json
 import os
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 from typer.testing import CliRunner
 
 from sayso.cli.app import app
 
 ROOT = Path(__file__).parents[2]
-
-# The runner would build every command anew for each call, which takes longer than most of them.
-_built_once = cache(get_command)
 
 
 class Cli:
@@ -44,7 +39,6 @@ def cli(monkeypatch, tmp_path):
     monkeypatch.setenv("SAYSO_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("SAYSO_MODEL", "python:tests.fakes:WordEmbedder")
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    monkeypatch.setattr("typer.testing._get_command", _built_once)
     return Cli()
 
 

@@ -2,13 +2,17 @@
 
 import json
 import os
+import pkgutil
 import re
 import subprocess
 from contextlib import suppress
+from importlib import import_module
 
 import pytest
 from typer.main import get_command
 
+import sayso.cli
+from sayso.cli import catalogue
 from sayso.cli.app import app
 
 needs_pty = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
@@ -73,7 +77,22 @@ def test_help_loads_nothing_heavy(spawn):
     output, imports = spawn("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
     assert b"Examples:" in output
     assert b"sayso.cli.app" in imports
-    assert not re.findall(rb"\| +(sqlalchemy|numpy|sayso\.api\.operation|fastapi|mcp)\b", imports)
+    heavy = rb"\| +(sqlalchemy|numpy|pydantic|rich|sayso\.core\.records|sayso\.cli\.notes)\b"
+    assert not re.findall(heavy, imports)
+
+
+def test_the_catalogue_has_every_command_of_every_module():
+    modules = (each.name for each in pkgutil.iter_modules(sayso.cli.__path__))
+    declared = {
+        module: set(catalogue.commands_in(module))
+        for module in modules
+        if hasattr(import_module(f"sayso.cli.{module}"), "register")
+    }
+    assert declared == {module: set(names.split()) for module, names in catalogue.MODULES.items()}
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert "'remember'" in cli("remembr", status=2).stderr
 
 
 def test_help_starts_with_five_commands_and_names_each_of_the_others_once(cli):

@@ -1,4 +1,4 @@
-"""The `sayso` command. Each topic is a module with `register(app)` that imports little."""
+"""The `sayso` command."""
 
 import inspect
 import io
@@ -7,35 +7,6 @@ from typing import Annotated
 
 import typer
 
-from sayso.cli import (
-    archives,
-    chat,
-    connect,
-    disputes,
-    documents,
-    facts,
-    graph,
-    importing,
-    journal,
-    keys,
-    maintain,
-    mcp,
-    notes,
-    peers,
-    reading,
-    recall,
-    removing,
-    review,
-    revoking,
-    rules,
-    serve,
-    setup,
-    signing,
-    team,
-    threads,
-    ui,
-    upkeep,
-)
 from sayso.cli.commands import accept_options_first, help_from
 from sayso.cli.overview import Overview
 
@@ -81,34 +52,6 @@ accept_options_first(
         annotation=Annotated[bool, _VERSION],
     ),
 )
-
-notes.register(app)
-removing.register(app)
-reading.register(app)
-recall.register(app)
-facts.register(app)
-documents.register(app)
-graph.register(app)
-threads.register(app)
-team.register(app)
-importing.register(app)
-disputes.register(app)
-review.register(app)
-rules.register(app)
-revoking.register(app)
-journal.register(app)
-signing.register(app)
-upkeep.register(app)
-maintain.register(app)
-ui.register(app)
-archives.register(app)
-peers.register(app)
-setup.register(app)
-connect.register(app)
-chat.register(app)
-keys.register(app)
-mcp.register(app)
-serve.register(app)
 
 
 def main() -> None:

@@ -12,7 +12,6 @@ from typer import Option
 from sayso.cli import terminal
 from sayso.core.enums import Role
 from sayso.core.errors import Forbidden, InvalidInput
-from sayso.core.records import Page
 
 if TYPE_CHECKING:
     from sayso import Sayso
@@ -144,6 +143,6 @@ class Invocation:
             show(result)
         else:
             terminal.remark(empty)
-        if isinstance(result, Page) and result.next_cursor:
+        if getattr(result, "next_cursor", None):
             terminal.remark("There is more: raise --limit, or give --limit 0 for all.")
         sys.stdout.flush()

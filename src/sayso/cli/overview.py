@@ -1,8 +1,10 @@
 """The commands as `sayso --help` lists them: the first few explained, and the rest by topic."""
 
-from typing import Any
+from typing import Any, cast
 
 from typer.core import TyperGroup
+
+from sayso.cli.catalogue import Commands
 
 _FIRST = {
     "remember": "Store a note.",
@@ -29,6 +31,13 @@ _TOPICS = {
 
 
 class Overview(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = cast(Any, Commands())
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(self.commands)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Start with"):
             formatter.write_dl(list(_FIRST.items()))

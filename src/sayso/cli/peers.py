@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from sayso.cli import arguments as arg
-from sayso.cli import feeds, terminal
+from sayso.cli import terminal
 from sayso.cli.commands import command, group
 from sayso.cli.display import when
 from sayso.cli.invocation import Invocation
@@ -33,7 +33,6 @@ def register(app: typer.Typer) -> None:
     for each in (invite, link, sync, unlink, discover):
         command(peers)(each)
     command(peers, "list")(list_peers)
-    feeds.register(app)
 
 
 def invite(

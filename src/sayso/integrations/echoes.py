@@ -4,14 +4,15 @@ import re
 from typing import TYPE_CHECKING
 
 from sayso.core.names import short_id
+from sayso.core.patterns import deferred
 
 if TYPE_CHECKING:
     from sayso import Sayso
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？\n]")
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[.'’-]\w+)*[+#]*")
-_ONLY_MARKS = re.compile(r"(?>(?:[^\w\[]*\[recalled \w+\])+)\W*")
-_CODE_BLOCK = re.compile(r"(```.*?(?:```|\Z))", re.DOTALL)
+_SENTENCE_END = deferred(r"(?<=[.!?])\s+|[。！？\n]")
+_WORD = deferred(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:[.'’-]\w+)*[+#]*")
+_ONLY_MARKS = deferred(r"(?>(?:[^\w\[]*\[recalled \w+\])+)\W*")
+_CODE_BLOCK = deferred(r"(```.*?(?:```|\Z))", re.DOTALL)
 
 # Shorter sentences recur by chance.
 _FEWEST_WORDS = 6

@@ -7,12 +7,13 @@ from functools import cache
 from typing import NamedTuple
 
 from sayso.core.enums import NoteType
+from sayso.core.patterns import deferred
 from sayso.recall.proposals import Reach
 
 
 def pattern(source: str) -> re.Pattern[str]:
     """Compile without regard to case. An apostrophe may be straight, curly or left out."""
-    return re.compile(re.sub("'(?!’)", "['’]?", source), re.IGNORECASE)
+    return deferred(re.sub("'(?!’)", "['’]?", source), re.IGNORECASE)
 
 
 class Phrasing(NamedTuple):

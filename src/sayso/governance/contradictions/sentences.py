@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import Stemmer
 
+from sayso.core.patterns import deferred
 from sayso.governance.contradictions import vocabulary as known
 
 # In longer notes, sentences lean on each other too much to be compared alone.
 LONGEST_NOTE = 1_000
 LONGEST_STATEMENT = 40
 
-_SENTENCE_END = re.compile(
+_SENTENCE_END = deferred(
     r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!Mrs)(?<!\b[ap]\.m)(?<!e\.g)(?<!i\.e)[.!;](?:\s+|$)|[\n。]"
 )
-_AFTERTHOUGHT = re.compile(r"\s(?:because|but)\s|,\s(?:so|since|it|they|he|she)\s")
-_PHRASE = re.compile(
+_AFTERTHOUGHT = deferred(r"\s(?:because|but)\s|,\s(?:so|since|it|they|he|she)\s")
+_PHRASE = deferred(
     rf"\b(?:{'|'.join(map(re.escape, sorted(known.PHRASES, key=len, reverse=True)))})(?!\w)",
     re.IGNORECASE,
 )
@@ -34,11 +35,9 @@ _CLITICS = {
     "'ll": " will",
     "'s": "",
 }
-_CLITIC = re.compile(r"\b(?:can't|cannot|won't)\b|n't\b|'(?:m|re|ve|ll|s|d)\b|\bn'", re.IGNORECASE)
-_ONE_UNIT = re.compile(
-    r"\b(is|after|for|lasts|takes) an? (?=(?:hour|minute|day|week|month|year)\b)"
-)
-_WORD = re.compile(
+_CLITIC = deferred(r"\b(?:can't|cannot|won't)\b|n't\b|'(?:m|re|ve|ll|s|d)\b|\bn'", re.IGNORECASE)
+_ONE_UNIT = deferred(r"\b(is|after|for|lasts|takes) an? (?=(?:hour|minute|day|week|month|year)\b)")
+_WORD = deferred(
     r"""
       [\u3040-\u9fff]
     | \d+(?:[-.,:/]\d+)*(?:st|nd|rd|th)\b | (?>\d+(?:[-.,:/]\d+)*)(?=[^\W\d_]{0,4}\b)
@@ -48,7 +47,7 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
-_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_THOUSANDS = deferred(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 
 
 class Word(NamedTuple):

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from sayso.core.names import fold
+from sayso.core.patterns import deferred
 from sayso.governance.mentions.common import FUNCTION_WORDS, is_common
 
 LONGEST_KEY = 5
@@ -25,12 +26,12 @@ _WORD = (
     rf"[{_SYLLABLES}]|[{_KATAKANA}\u309a]++"
     rf"|(?:{_LETTERS})+(?:(?<=\d)\.\d++)*(?:\+\+|#(?!\w))?"
 )
-_WORDS = re.compile(_WORD)
-_BREAK = re.compile(r"[,;!?()\[\]{}<>\"“”|=、。—–]|[.:]\s|\s[-/]\s")
+_WORDS = deferred(_WORD)
+_BREAK = deferred(r"[,;!?()\[\]{}<>\"“”|=、。—–]|[.:]\s|\s[-/]\s")
 # These few also open or close names: "team-a", "my-app", "us-east-1", "an-nguyen".
 _NEVER_AT_EDGE = FUNCTION_WORDS - {"a", "an", "my", "us", "he", "do", "can", "on", "i"}
-_LINE = re.compile(r"[^\n]+")
-_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+_LINE = deferred(r"[^\n]+")
+_ACCENT = deferred("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 
 
 def name_key(entity: str) -> str | None:
