@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from sayso.core import limits
 from sayso.formats import files
 from tests.files import docx, paragraph, pdf, table
 
@@ -109,7 +110,7 @@ def test_html_pdf_and_docx_become_markdown(cli):
 
 
 def test_a_bad_file_is_named_with_its_cause_and_the_rest_go_on(cli, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(limits, "FILE_BYTES", 20_000)
     bad = {
         "scan.pdf": (pdf(""), "scanned"),
         "locked.pdf": (pdf("x", password="pw"), "encrypted"),

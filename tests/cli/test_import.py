@@ -151,7 +151,7 @@ def test_with_no_model_it_succeeds_and_says_so(cli, monkeypatch):
 
 @pytest.mark.parametrize("chunk", [1, 7, 2**16])
 def test_an_array_is_read_in_pieces_up_to_where_it_is_cut(cli, monkeypatch, chunk):
-    monkeypatch.setattr("sayso.exchange.conversations._CHUNK", chunk)
+    monkeypatch.setattr("sayso.formats.json_records._CHUNK", chunk)
     turns = [{"text": f'Café "{n}" 😀 ], {{', "seen": True, "size": -1.5e-9} for n in range(4)]
     cut = json.dumps(turns, indent=1)[:-30]
     said = cli("import", "-", "--no-learn", input=cut, status=1).stderr

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from sayso.formats import expanding
+from sayso.core import limits
 
 
 def node(key, parent, role, *parts, **more):
@@ -219,7 +219,7 @@ def test_a_cerefox_backup_and_one_that_was_cut(cli, tmp_path):
 
 
 def test_a_zip_that_expands_too_far_or_is_cut_is_refused(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(expanding, "_ALWAYS_ALLOWED", 1000)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
     name = zipped(tmp_path, {"conversations.json": "[" + " " * 2_000_000 + "]"})
     assert "expands" in cli.error("import", name)
     assert "expands" in cli.error("import", "-", input=gzip.compress(b" " * 2_000_000))

@@ -16,7 +16,8 @@ from sayso.cli.display import counted
 from sayso.cli.invocation import Invocation
 from sayso.cli.upkeep import embed_all
 from sayso.core.errors import InvalidInput, Unavailable
-from sayso.exchange.importing import BadLine, BadRecord, Found, ImportReport, store_found
+from sayso.exchange.found import BadLine, BadRecord, Found
+from sayso.exchange.importing import ImportReport, store_found
 
 if TYPE_CHECKING:
     from sayso.core.inputs import Common
@@ -71,14 +72,15 @@ def import_files(
       sayso import memory.jsonl.gz --store postgresql://db/sayso
     """
     from sayso.exchange import sources
+    from sayso.exchange.recognising import FORMATS, Looks
 
-    if format not in (None, "archive", *sources.FORMATS):
-        raise InvalidInput(f"format: must be one of archive, {', '.join(sources.FORMATS)}")
+    if format not in (None, "archive", *FORMATS):
+        raise InvalidInput(f"format: must be one of archive, {', '.join(FORMATS)}")
     common: Common = {"everywhere": everywhere, "private": private, "trust": trust, "tags": tags}
     common["source"] = source
     with ExitStack() as stack:
         only = None if files[1:] or Path(files[0]).is_dir() else _opened(stack, files[0])
-        if only and (format == "archive" or sources.is_archive(only)):
+        if only and (format == "archive" or Looks(files[0], only).is_archive):
             if (
                 tenant_from
                 or private

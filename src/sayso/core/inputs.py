@@ -1,7 +1,6 @@
 """The types of operations' arguments. Each carries its own checks, so all doors refuse alike."""
 
 import math
-import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Required
@@ -10,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Wit
 from typing_extensions import TypedDict
 
 from sayso.core import limits, trust
+from sayso.core.characters import UNFIT_IN_A_NAME, UNSTORABLE, storable
 from sayso.core.enums import (
     HoldStatus,
     Kind,
@@ -24,13 +24,12 @@ from sayso.core.enums import (
 from sayso.core.names import to_json
 from sayso.core.times import to_utc
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_TOO_MANY_DIGITS = 10**limits.DIGITS
+_TOO_LONG = f"is longer than {limits.JSON_LENGTH:,} characters as JSON"
 
 
 def _storable(text: str) -> str:
-    """Refuse what PostgreSQL or UTF-8 cannot hold, so that every store accepts the same."""
-    if found := _UNSTORABLE.search(text):
+    if found := UNSTORABLE.search(text):
         raise ValueError(f"holds U+{ord(found[0]):04X}, which is not text")
     return text
 
@@ -43,7 +42,7 @@ def _text(text: str) -> str:
 
 def _name(name: str) -> str:
     name = _text(name).strip()
-    if _CONTROL.search(name):
+    if UNFIT_IN_A_NAME.search(name):
         raise ValueError("holds a line break or another control character")
     return name
 
@@ -76,29 +75,41 @@ def _trust(level: object) -> str | float:
     raise ValueError(f"must be user, agent, external or a number from 0 to 1, not {level!r:.60}")
 
 
-def _plain(value: object, depth: int) -> Any:
-    if depth > limits.JSON_DEPTH:
-        raise ValueError(f"is nested more than {limits.JSON_DEPTH} deep")
-    if isinstance(value, str):
-        return _storable(value)
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError(f"holds {value}, which JSON cannot express")
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
-    if isinstance(value, dict):
+def _json(given: object) -> Any:
+    """Return a copy. It stops once that is too long, however vast or circular the original."""
+    room = limits.JSON_LENGTH
+
+    def plain(value: object, depth: int) -> Any:
+        nonlocal room
+        room -= 1 + len(value) if isinstance(value, str) else 1
+        if room < 0:
+            raise ValueError(_TOO_LONG)
+        if isinstance(value, str):
+            return _storable(value)
+        if not isinstance(value, list | tuple | dict):
+            return _scalar(value)
+        if depth == limits.JSON_DEPTH:
+            raise ValueError(f"is nested more than {limits.JSON_DEPTH} deep")
+        if not isinstance(value, dict):
+            return [plain(item, depth + 1) for item in value]
         if not all(isinstance(key, str) for key in value):
             raise ValueError("has a key that is not a string")
-        return {_storable(key): _plain(item, depth + 1) for key, item in value.items()}
+        return {plain(key, depth): plain(item, depth + 1) for key, item in value.items()}
+
+    copy = plain(given, 0)
+    if len(to_json(copy)) > limits.JSON_LENGTH:
+        raise ValueError(_TOO_LONG)
+    return copy
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"holds {value}, which JSON cannot express")
+    if isinstance(value, int) and abs(value) >= _TOO_MANY_DIGITS:
+        raise ValueError(f"holds a number of more than {limits.DIGITS} digits")
+    if value is None or isinstance(value, int | float):
+        return value
     raise ValueError(f"holds a {type(value).__name__}, which is not JSON")
-
-
-def _json(value: object) -> Any:
-    plain = _plain(value, 0)
-    if len(to_json(plain)) > limits.JSON_LENGTH:
-        raise ValueError(f"is longer than {limits.JSON_LENGTH:,} characters as JSON")
-    return plain
 
 
 def _query(query: object) -> str:
@@ -107,20 +118,22 @@ def _query(query: object) -> str:
         raise ValueError("must be text")
     if len(query) > limits.QUERY:
         raise ValueError(f"is longer than {limits.QUERY:,} characters")
-    return _UNSTORABLE.sub(" ", query)
+    return storable(query, " ")
 
+
+IS_TEXT = AfterValidator(_text)
 
 # These only describe, for OpenAPI, what the validators enforce in better words.
-_NOT_EMPTY = Field(json_schema_extra={"minLength": 1})
+NOT_EMPTY = Field(json_schema_extra={"minLength": 1})
 _TYPE_AND_ID = Field(json_schema_extra={"pattern": "^[^/]+/.+$", "examples": ["project/atlas"]})
 
-Text = Annotated[str, Field(max_length=limits.TEXT), AfterValidator(_text), _NOT_EMPTY]
-DocumentText = Annotated[str, Field(max_length=limits.DOCUMENT), AfterValidator(_text), _NOT_EMPTY]
-Title = Annotated[str, Field(max_length=limits.TITLE), AfterValidator(_name), _NOT_EMPTY]
-Name = Annotated[str, Field(max_length=limits.NAME), AfterValidator(_name), _NOT_EMPTY]
+Text = Annotated[str, Field(max_length=limits.TEXT), IS_TEXT, NOT_EMPTY]
+DocumentText = Annotated[str, Field(max_length=limits.DOCUMENT), IS_TEXT, NOT_EMPTY]
+Title = Annotated[str, Field(max_length=limits.TITLE), AfterValidator(_name), NOT_EMPTY]
+Name = Annotated[str, Field(max_length=limits.NAME), AfterValidator(_name), NOT_EMPTY]
 Entity = Annotated[str, Field(max_length=limits.ENTITY), AfterValidator(_entity), _TYPE_AND_ID]
-Source = Annotated[str, Field(max_length=limits.SOURCE), AfterValidator(_name), _NOT_EMPTY]
-Summary = Annotated[str, Field(max_length=limits.SUMMARY), AfterValidator(_text), _NOT_EMPTY]
+Source = Annotated[str, Field(max_length=limits.SOURCE), AfterValidator(_name), NOT_EMPTY]
+Summary = Annotated[str, Field(max_length=limits.SUMMARY), IS_TEXT, NOT_EMPTY]
 Query = Annotated[
     str, PlainValidator(_query), WithJsonSchema({"type": "string", "maxLength": limits.QUERY})
 ]
@@ -146,7 +159,7 @@ Depth = Annotated[int, Field(ge=1, le=limits.TRAVERSAL_DEPTH)]
 Cursor = Annotated[str, Field(pattern=r"^[0-9]{1,15}$")]
 
 
-def _member_of(vocabulary: Any) -> Any:
+def member_of(vocabulary: Any) -> Any:
     """Let callers name an enum's member by its string, and check it as the enum."""
 
     def member(name: object) -> Any:
@@ -157,15 +170,15 @@ def _member_of(vocabulary: Any) -> Any:
     return PlainValidator(member, json_schema_input_type=vocabulary)
 
 
-KindName = Annotated[str, _member_of(Kind)]
-NoteTypeName = Annotated[str, _member_of(NoteType)]
-TurnRoleName = Annotated[str, _member_of(TurnRole)]
-RoleName = Annotated[str, _member_of(Role)]
-ReviewStatusName = Annotated[str, _member_of(ReviewStatus)]
-StatusName = Annotated[str, _member_of(Status)]
-ModeName = Annotated[str, _member_of(SearchMode)]
-RuleKindName = Annotated[str, _member_of(RuleKind)]
-HoldStatusName = Annotated[str, _member_of(HoldStatus)]
+KindName = Annotated[str, member_of(Kind)]
+NoteTypeName = Annotated[str, member_of(NoteType)]
+TurnRoleName = Annotated[str, member_of(TurnRole)]
+RoleName = Annotated[str, member_of(Role)]
+ReviewStatusName = Annotated[str, member_of(ReviewStatus)]
+StatusName = Annotated[str, member_of(Status)]
+ModeName = Annotated[str, member_of(SearchMode)]
+RuleKindName = Annotated[str, member_of(RuleKind)]
+HoldStatusName = Annotated[str, member_of(HoldStatus)]
 Ids = Annotated[list[Name], Field(max_length=limits.BATCH)]
 
 
@@ -234,7 +247,7 @@ class Edit(TypedDict, total=False):
 class Filters(TypedDict, total=False):
     """What a result must match. It needs all the tags and all the metadata that are given."""
 
-    kinds: list[KindName] | None
+    kinds: Annotated[list[KindName], Field(max_length=limits.TAGS)] | None
     type: NoteTypeName | None
     tags: Tags | None
     metadata: Metadata | None

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
+from sayso.core import limits
 from sayso.core.errors import InvalidInput, NotFound
 from sayso.core.names import fold
 
@@ -29,6 +30,8 @@ _WIKI_LINK = re.compile(r"!?\[\[([^\[\]\n]{1,300})\]\]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\s)|//", re.IGNORECASE)
 _EXPLICIT_ANCHOR = re.compile(r"\s?\{ ?#([\w-]+) ?\}$")
 _HEADINGS_LISTED = 30
+# The parser's time and memory grow faster than a paragraph does, so a long one is read in parts.
+_PART_OF_A_PARAGRAPH = re.compile(r".{1,20000}\Z|.{10000,20000}\n|.{10000,20000} |.{1,20000}", re.S)
 
 
 class Span(NamedTuple):
@@ -64,7 +67,10 @@ class LinkSource(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
-    """`blocks` are the offsets at which paragraphs, lists, fences and headings start."""
+    """`blocks` are the offsets at which paragraphs, lists, fences and headings start.
+
+    `links` has the first distinct ones, up to the limit.
+    """
 
     blocks: list[int]
     headings: list[Heading]
@@ -97,10 +103,29 @@ def outline(text: str) -> Outline:
     front_matter = FRONT_MATTER.match(text)
     body = front_matter.end() if front_matter else int(text.startswith("\ufeff"))
     lines = [body, *(found.end() for found in _LINE_BREAK.finditer(text, body)), len(text)]
-    tokens = parser().parse(text[body:])
+    tokens = _Sieve()
+    references: dict[str, Any] = {}
+    parser().block.parse(_LINE_BREAK.sub("\n", text[body:]), parser(), references, tokens)
     blocks = [lines[token.map[0]] for token in tokens if token.level == 0 and token.map]
-    links = dict.fromkeys(link for token in tokens for link in _links(token.children or []))
-    return Outline(sorted({0, *blocks}), _headings(text, tokens, lines), list(links))
+    headings = _headings(text, tokens, lines, references)
+    links = list(islice(_distinct_links(tokens, references), limits.LINKS))
+    return Outline(sorted({0, *blocks}), headings, links)
+
+
+class _Sieve(list["Token"]):
+    """Keeps only the tokens that an outline needs: a long table's would take gigabytes."""
+
+    def append(self, token: "Token") -> None:
+        # The parser fills a token in after it has added it.
+        if self and not self._needs_last():
+            self.pop()
+        super().append(token)
+
+    def _needs_last(self) -> bool:
+        last = self[-1]
+        if last.type == "inline":
+            return "[" in last.content or (self[-2].type == "heading_open" and last.level == 1)
+        return last.level == 0 and last.nesting >= 0
 
 
 @cache
@@ -138,7 +163,8 @@ def append(text: str, name: str | None, new: str) -> str:
 
 
 def _starts_a_table(text: str) -> bool:
-    return parser().parse(text)[0].type == "table_open"
+    top = "\n".join(text.split("\n", 2)[:2])
+    return parser().parse(top)[0].type == "table_open"
 
 
 def _newline_of(text: str) -> str:
@@ -164,7 +190,9 @@ def _spliced(text: str, start: int, stop: int, new: str) -> str:
     return spliced
 
 
-def _headings(text: str, tokens: list["Token"], lines: list[int]) -> list[Heading]:
+def _headings(
+    text: str, tokens: list["Token"], lines: list[int], references: dict[str, Any]
+) -> list[Heading]:
     headings: list[Heading] = []
     open_ones: list[int] = []
     uses: dict[str, int] = {}
@@ -175,7 +203,7 @@ def _headings(text: str, tokens: list["Token"], lines: list[int]) -> list[Headin
         while open_ones and headings[open_ones[-1]].level >= level:
             closed = open_ones.pop()
             headings[closed] = replace(headings[closed], stop=start)
-        title = _plain(inline.children or [])
+        title = _plain(next(_inline(inline, references), []))
         explicit = _EXPLICIT_ANCHOR.search(title[-200:])
         title = title.removesuffix(explicit[0]).rstrip() if explicit else title
         anchor = fold(explicit[1]) if explicit else anchor_of(title)
@@ -195,6 +223,21 @@ def _headings(text: str, tokens: list["Token"], lines: list[int]) -> list[Headin
         open_ones.append(len(headings))
         headings.append(heading)
     return headings
+
+
+def _inline(token: "Token", references: dict[str, Any]) -> Iterator[list["Token"]]:
+    for part in _PART_OF_A_PARAGRAPH.finditer(token.content):
+        yield parser().parseInline(part[0], references)[0].children or []
+
+
+def _distinct_links(tokens: list["Token"], references: dict[str, Any]) -> Iterator[LinkSource]:
+    seen: set[LinkSource] = set()
+    for token in tokens:
+        if token.type == "inline" and "[" in token.content:
+            for link in (each for part in _inline(token, references) for each in _links(part)):
+                if link not in seen:
+                    seen.add(link)
+                    yield link
 
 
 def _plain(tokens: list["Token"]) -> str:

@@ -5,14 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
+from sayso.core import limits
+from sayso.core.characters import storable
 from sayso.core.records import AnyMemory, Receipt
 
 
 def _prompt(text: object) -> str:
-    """Accept any text of any length: a prompt is read, and not stored."""
+    """Accept any text that a model could take: a prompt is read, and not stored."""
     if not isinstance(text, str):
         raise ValueError("must be text")
-    return text.encode(errors="replace").decode().replace("\0", " ")
+    if len(text) > limits.DOCUMENT:
+        raise ValueError(f"is longer than {limits.DOCUMENT:,} characters")
+    return storable(text, " ")
 
 
 Prompt = Annotated[str, PlainValidator(_prompt), WithJsonSchema({"type": "string"})]

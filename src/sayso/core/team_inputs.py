@@ -5,11 +5,9 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from sayso.core.inputs import Name, Summary, Tags, Text, Time, Title, _member_of
+from sayso.core import limits
+from sayso.core.inputs import IS_TEXT, NOT_EMPTY, Name, Summary, Tags, Time, Title, member_of
 from sayso.core.team_records import CheckpointStatus, Grouping, LogLevel, Priority, TaskStatus
-
-LONGEST_BODY = 50_000
-LONGEST_WAIT_SECONDS = 60
 
 DEFAULT_LEASE_SECONDS = 1_800
 DEFAULT_SILENCE_SECONDS = 300
@@ -32,20 +30,20 @@ def _own_type(name: str) -> str:
     return name
 
 
-Body = Annotated[Text, Field(max_length=LONGEST_BODY)]
-Points = Annotated[list[Summary], Field(max_length=100)]
-Ids = Annotated[list[Name], Field(max_length=1_000)]
+Body = Annotated[str, Field(max_length=limits.BODY), IS_TEXT, NOT_EMPTY]
+Ids = Annotated[list[Name], Field(max_length=limits.PARENTS)]
+Points = Annotated[list[Summary], Field(max_length=limits.POINTS)]
 Seconds = Annotated[float, Field(ge=0.001, le=_LONGEST_DURATION_SECONDS, allow_inf_nan=False)]
-Wait = Annotated[float, Field(ge=0, le=LONGEST_WAIT_SECONDS, allow_inf_nan=False)]
+Wait = Annotated[float, Field(ge=0, le=limits.WAIT_SECONDS, allow_inf_nan=False)]
 EventType = Annotated[
     str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.:-]{0,99}$"), AfterValidator(_own_type)
 ]
 
-PriorityName = Annotated[str, _member_of(Priority)]
-TaskStatusName = Annotated[str, _member_of(TaskStatus)]
-CheckpointStatusName = Annotated[str, _member_of(CheckpointStatus)]
-LogLevelName = Annotated[str, _member_of(LogLevel)]
-GroupingName = Annotated[str, _member_of(Grouping)]
+PriorityName = Annotated[str, member_of(Priority)]
+TaskStatusName = Annotated[str, member_of(TaskStatus)]
+CheckpointStatusName = Annotated[str, member_of(CheckpointStatus)]
+LogLevelName = Annotated[str, member_of(LogLevel)]
+GroupingName = Annotated[str, member_of(Grouping)]
 
 
 class TaskDetails(TypedDict, total=False):

@@ -14,6 +14,9 @@ _PLAINER = {
     "missing": "is required",
     "extra_forbidden": "is not a known argument",
     "string_unicode": "holds a lone surrogate, which is not text",
+    "string_too_long": "is longer than {max_length:,} characters",
+    "too_long": "has more than {max_length:,} items",
+    "less_than_equal": "must be at most {le:,}",
 }
 
 
@@ -30,5 +33,6 @@ def validated(shape: TypeAdapter[T], value: object) -> T:
 def _describe(problem: ErrorDetails) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step:.60}" for step in problem["loc"])
     field = "".join(steps).removeprefix(".")
-    cause = _PLAINER.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+    plainer = _PLAINER.get(problem["type"], "").format_map(problem.get("ctx", {}))
+    cause = plainer or problem["msg"].removeprefix("Value error, ")
     return f"{field}: {cause[0].lower()}{cause[1:]}" if field else cause

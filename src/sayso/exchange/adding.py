@@ -6,14 +6,14 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from sayso.api import uploads
-from sayso.core import limits
 from sayso.core.enums import Outcome
 from sayso.core.errors import InvalidInput, NotFound, VersionConflict
-from sayso.core.records import Document
+from sayso.core.paging import every
 from sayso.exchange.walking import Found, Names, Walk
 from sayso.formats import files
 
@@ -119,7 +119,12 @@ class Adding:
     def prune(self) -> None:
         """Trash what was added from the walked folders, if its file is surely gone or empty."""
         folders = {self._names.of_folder(folder): folder for folder in reversed(self._walked)}
-        for document in list(self._documents()):
+        listing = partial(
+            self._memory.documents.files,
+            everywhere=self._options.get("everywhere", False),
+            private=self._options.get("private", False),
+        )
+        for document in list(every(listing)):
             file = _file_of(document.path or "", folders)
             if file is None or uploads.origin(document).get("via") != _FROM_DISK:
                 continue
@@ -147,19 +152,6 @@ class Adding:
         self.report.warnings += [w for w in receipt.warnings if w not in self.report.warnings]
         applied = receipt.outcome not in (Outcome.HELD, Outcome.REJECTED)
         self._note(shown, receipt.outcome, receipt.memory.id, None if applied else receipt.reason)
-
-    def _documents(self) -> Iterator[Document]:
-        cursor = None
-        while True:
-            page = self._memory.documents.files(
-                everywhere=self._options.get("everywhere", False),
-                private=self._options.get("private", False),
-                limit=limits.PAGE,
-                cursor=cursor,
-            )
-            yield from page
-            if (cursor := page.next_cursor) is None:
-                return
 
     @contextmanager
     def _reporting(self, shown: str) -> Iterator[None]:

@@ -7,14 +7,22 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO, cast
+from functools import partial
+from typing import BinaryIO, TextIO, cast
 
+from sayso.core import limits
 from sayso.core.errors import InvalidInput
 
 # Stands for bytes that are not text. The API refuses it, so damage is never stored.
 UNDECODED = "\udcff"
 
+NOT_TEXT = "holds bytes that are not text; mend them, or name the file's encoding"
+
+# Byte order marks and the end-of-file mark of DOS, which joining files leaves between lines.
+PADDING = " \t\r\n\xa0\ufeff\x1a"
+
 _SAMPLE_BYTES = 1_000_000
+_WIDEST_CHARACTER_BYTES = 4
 _WINDOWS_PAGES = [
     f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 932, 936, 949, 950)
 ]
@@ -50,6 +58,27 @@ def decoded(source: BinaryIO, encoding: str | None = None) -> Iterator[io.TextIO
             raise InvalidInput(f"The text is not valid {encoding}: {error}") from None
 
 
+def read_text(source: BinaryIO, name: str) -> str:
+    """Return a whole stream, or refuse it as soon as it is longer than any argument can be."""
+    # Room for a byte order mark and a last line end.
+    most = (limits.DOCUMENT + 3) * _WIDEST_CHARACTER_BYTES
+    if len(content := source.read(most + 1)) > most:
+        raise InvalidInput(f"{name}: is longer than {limits.DOCUMENT:,} characters")
+    with decoded(io.BytesIO(content)) as text:
+        return text.read()
+
+
+def lines_of(text: TextIO) -> Iterator[str | InvalidInput]:
+    """Yield each line, or an error in place of one that is too long to hold in memory."""
+    while line := text.readline(limits.RECORD + len("\r\n")):
+        if len(line) <= limits.RECORD or len(line.rstrip("\r\n")) <= limits.RECORD:
+            yield line
+            continue
+        yield InvalidInput(f"is longer than {limits.RECORD:,} characters")
+        while line and not line.endswith(("\r", "\n")):
+            line = text.readline(_SAMPLE_BYTES)
+
+
 def _encoding(source: BinaryIO) -> str:
     """Guess only where UTF-8 is ruled out: a few damaged lines must not garble all the others."""
     head = source.read(4)
@@ -57,13 +86,21 @@ def _encoding(source: BinaryIO) -> str:
         return marked
     source.seek(-len(head), io.SEEK_CUR)
     sample = bytearray()
-    for line in source:
-        if not line.isascii():
-            if line.decode(errors="ignore").encode() == line:
-                return "utf-8"
-            sample += line[: _SAMPLE_BYTES - len(sample)]
-    if not sample:
-        return "utf-8"
+    text = io.TextIOWrapper(source, "utf-8", "surrogateescape", newline="\n")
+    try:
+        for line in iter(partial(text.readline, _SAMPLE_BYTES), ""):
+            if not line.isascii():
+                if (spelled := line.encode(errors="surrogateescape")) == line.encode(
+                    errors="ignore"
+                ):
+                    return "utf-8"
+                sample += spelled[: _SAMPLE_BYTES - len(sample)]
+    finally:
+        text.detach()
+    return _code_page(bytes(sample)) if sample else "utf-8"
+
+
+def _code_page(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
     guesses = from_bytes(sample, cp_isolation=_WINDOWS_PAGES)

@@ -6,17 +6,14 @@ import zlib
 from typing import IO, Any, BinaryIO, cast
 from zipfile import BadZipFile
 
+from sayso.core import limits
 from sayso.core.errors import InvalidInput
 
 GZIP = b"\x1f\x8b"
 
-# Text shrinks to a fifth or a tenth. A file that is made to fill a disk does far better.
-_RATIO = 100
-_ALWAYS_ALLOWED = 256 * 2**20
-
 
 def most_from(compressed_bytes: int) -> int:
-    return _ALWAYS_ALLOWED + _RATIO * compressed_bytes
+    return limits.UNPACKED_BYTES + limits.EXPANSION * compressed_bytes
 
 
 class _Metered(io.RawIOBase):
@@ -38,8 +35,8 @@ class _Metered(io.RawIOBase):
         self.count += len(chunk)
         if self._packed and self.count > most_from(self._packed.count):
             raise InvalidInput(
-                f"The file expands to over {_RATIO} times its size. If you trust it, unpack it "
-                "yourself first."
+                f"The file expands to over {limits.EXPANSION} times its size. If you trust it, "
+                "unpack it yourself first."
             )
         buffer[: len(chunk)] = chunk
         return len(chunk)

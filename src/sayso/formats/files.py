@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 from sayso.core import limits, markdown
+from sayso.core.characters import as_name, storable
 from sayso.core.errors import InvalidInput
 from sayso.formats.decoding import UNDECODED, decoded
-
-MAX_BYTES = 100 * 2**20
 
 _MARKDOWN = {".md", ".markdown", ".mdx", ".mdown", ".mkd"}
 _TEXT = {".txt", ".text", ".rst", ".adoc"}
@@ -21,8 +20,8 @@ _EXTENSIONS = _MARKDOWN | _TEXT | _HTML | {".pdf", ".docx"}
 # Formats that people take for documents, and that would be noise if read as text.
 OTHER_DOCUMENTS = {".doc", ".odt", ".rtf", ".pages", ".epub", ".ppt", ".pptx", ".xls", ".xlsx"}
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# Each conversion of a Windows file adds a return.
+_LINE_END = re.compile(r"(?<!\r)\r++\n|\r")
 
 
 class EmptyFile(InvalidInput):
@@ -47,11 +46,11 @@ def extension(name: str) -> str:
 
 
 def read(source: BinaryIO) -> bytes:
-    content = source.read(MAX_BYTES + 1)
+    content = source.read(limits.FILE_BYTES + 1)
     if not isinstance(content, bytes):
         raise InvalidInput("must be opened in binary mode")
-    if len(content) > MAX_BYTES:
-        raise InvalidInput(f"is too large: over {MAX_BYTES // 2**20} MiB. Split it")
+    if len(content) > limits.FILE_BYTES:
+        raise InvalidInput(f"is too large: over {limits.FILE_BYTES // limits.MIB} MiB. Split it")
     return content
 
 
@@ -91,7 +90,7 @@ def plain_text(content: bytes, encoding: str | None = None) -> tuple[str, str]:
     if UNDECODED in text:
         line = text.count("\n", 0, text.index(UNDECODED)) + 1
         raise InvalidInput(f"line {line} is not valid {used}. Mend it, or name the encoding")
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a")), used
+    return _LINE_END.sub("\n", text.lstrip("\ufeff").removesuffix("\x1a")), used
 
 
 def _markdown(
@@ -105,7 +104,7 @@ def _markdown(
     if suffix in OTHER_DOCUMENTS:
         raise InvalidInput(f"is a {suffix} file, which is not supported. Save it as DOCX or PDF")
     if suffix == ".pdf" or content.startswith(b"%PDF-"):
-        return _UNSTORABLE.sub("", pdf.to_markdown(content, warnings)), None
+        return storable(pdf.to_markdown(content, warnings), ""), None
     if suffix == ".docx" or (not suffix and content.startswith(b"PK\3\4")):
         return docx.to_markdown(content), None
     if suffix in _HTML:
@@ -125,5 +124,4 @@ def _first_heading(text: str) -> str | None:
 
 
 def _one_line(title: str) -> str:
-    words = _CONTROL.sub(" ", unicodedata.normalize("NFC", title)).split()
-    return " ".join(words)[: limits.TITLE].strip()
+    return as_name(unicodedata.normalize("NFC", title), limits.TITLE)

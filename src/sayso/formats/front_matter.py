@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter
 
+from sayso.core import limits
 from sayso.core.errors import InvalidInput
 from sayso.core.inputs import Common
 from sayso.core.markdown import FRONT_MATTER
@@ -31,10 +32,12 @@ class FrontMatter:
 
 def read(text: str) -> FrontMatter:
     found = FRONT_MATTER.match(text)
+    if found and len(found["yaml"]) > limits.FRONT_MATTER:
+        raise InvalidInput(f"is longer than {limits.FRONT_MATTER:,} characters")
     try:
         root = yaml.compose(found["yaml"], yaml.BaseLoader) if found else None
         fields = _value(root, set()) if isinstance(root, yaml.MappingNode) else {}
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InvalidInput("is not YAML" + (f" at line {mark.line + 2}" if mark else "")) from None
     by_name = {name.lower(): value for name, value in fields.items()}

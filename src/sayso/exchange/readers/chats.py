@@ -11,7 +11,7 @@ from typing import Any
 from sayso.core import limits
 from sayso.core.errors import InvalidInput
 from sayso.core.names import digest
-from sayso.exchange.importing import Found, Skipped
+from sayso.exchange.found import Found, Skipped
 from sayso.exchange.readers.records import (
     Reading,
     Record,

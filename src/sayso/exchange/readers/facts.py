@@ -14,10 +14,9 @@ from sayso.core import limits
 from sayso.core.errors import InvalidInput
 from sayso.core.names import digest, fold
 from sayso.core.times import to_utc
-from sayso.exchange.conversations import PADDING
-from sayso.exchange.importing import BadLine, Found
+from sayso.exchange.found import BadLine, Found
 from sayso.exchange.readers.records import Reading, Record, each_record, item, present, tenant_of
-from sayso.formats.decoding import UNDECODED
+from sayso.formats.decoding import NOT_TEXT, PADDING, UNDECODED, lines_of
 
 NEEDED = ("entity", "key", "value")
 
@@ -43,14 +42,15 @@ def records(reading: Reading) -> Iterator[Found]:
 
 
 def table(reading: Reading) -> Iterator[Found]:
-    top = list(islice(reading.text, _LINES_ABOVE_HEADER))
+    rest = _whole_lines(reading)
+    top = list(islice(rest, _LINES_ABOVE_HEADER))
     if not (found := header_in(top)):
         raise InvalidInput(f"{reading.name}: no row names the columns entity, key and value")
     above, delimiter, names = found
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
         raise InvalidInput(f"{reading.name}: the column {repeated[0]:.60} is there twice")
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT))
-    lines = chain(top[above + 1 :], reading.text)
+    lines = chain(top[above + 1 :], rest)
     # Strictly, or a quote that is never closed would swallow the rows after it.
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     said: Counter[str] = Counter()
@@ -67,6 +67,14 @@ def table(reading: Reading) -> Iterator[Found]:
         except csv.Error as error:
             cause = f"has a stray quote, and is not read up to line {above + rows.line_num + 1}"
             yield BadLine(line=number, cause=f"{cause}: {error}")
+
+
+def _whole_lines(reading: Reading) -> Iterator[str]:
+    """Past a line that is not read, nothing says whether a quote is open, so the table ends."""
+    for line in lines_of(reading.text):
+        if isinstance(line, InvalidInput):
+            raise InvalidInput(f"{reading.name} has a line that {line}, and is read no further")
+        yield line
 
 
 def header_in(lines: list[str]) -> tuple[int, str, list[str]] | None:
@@ -87,7 +95,7 @@ def _column(cell: str) -> str:
 
 def _row(reading: Reading, names: list[str], cells: list[str], delimiter: str) -> Record:
     if UNDECODED in "".join(cells):
-        raise InvalidInput("holds bytes that are not text; mend them, or name the file's encoding")
+        raise InvalidInput(NOT_TEXT)
     if any(cells[len(names) :]):
         raise InvalidInput(f"has more cells than the header; put quotes around any {delimiter!r}")
     record = present({name: cell for name, cell in zip(names, cells, strict=False) if name})

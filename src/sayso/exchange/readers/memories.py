@@ -8,7 +8,7 @@ from typing import Any
 from sayso.core import limits, trust
 from sayso.core.enums import NoteType
 from sayso.core.errors import InvalidInput
-from sayso.exchange.importing import Caution, Found, Skipped
+from sayso.exchange.found import Caution, Found, Skipped
 from sayso.exchange.readers.records import (
     Reading,
     Record,
