@@ -50,5 +50,4 @@ def test_a_damaged_file_of_activity_stops_no_read_or_write(tmp_path, monkeypatch
     (tmp_path / "activity.db").write_text("these are not the pages of a database\n" * 9)
     with sayso.open(tmp_path) as memory:
         assert memory.get(memory.remember("Still here").memory.id).text == "Still here"
-        with pytest.raises(sayso.Unavailable, match=r"activity\.db.*may be deleted"):
-            memory.activity.usage()
+        assert memory.activity.usage()

@@ -236,6 +236,6 @@ def _purge_other(session: Session, item_id: str) -> Erasure:
                 raise NotFound(f"Nothing has the id {item_id!r}.") from None
         notes = purging.Purge(change, [change.memory(each, ANYTHING) for each in outcomes])
         notes.carry_out()
-        session.store.activity.erase(change.ledger, notes.ids)
+        purging.erase_traces(session, change.ledger, notes.ids)
     warnings = purging.wipe(session, session.caller.tenant)
     return Erasure(outcome=Outcome.PURGED, reason="Destroyed.", warnings=warnings)

@@ -103,8 +103,8 @@ class Tenants(Namespace):
     def erase(self, name: Name) -> Erasure:
         """Destroy a tenant for good: its memories, its journal and its own keys."""
         session = self._session
-        erase_activity = partial(session.store.activity.erase, memory_ids=None)
-        existed = tenants.erase(session.store.journal, session.caller, name, erase_activity)
+        erase_traces = partial(purging.erase_traces, session, memory_ids=None)
+        existed = tenants.erase(session.store.journal, session.caller, name, erase_traces)
         return Erasure(
             outcome=Outcome.PURGED if existed else Outcome.UNCHANGED,
             reason="The tenant is erased." if existed else "There is no such tenant.",

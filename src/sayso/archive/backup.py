@@ -18,8 +18,10 @@ from sayso.journal.chain import Journal
 from sayso.journal.key_sources import KEY_FILE
 from sayso.store.copying import copy_database, store_id_in
 from sayso.store.sqlite import FILE_NAME
+from sayso.store.sqlite_faults import is_damage
 
-_DATABASES = (FILE_NAME, "activity.db")
+_ACTIVITY = "activity.db"
+_DATABASES = (FILE_NAME, _ACTIVITY)
 _MEMBER = re.compile(
     "|".join([*map(re.escape, (*_DATABASES, KEY_FILE)), r"heads/[0-9a-f]{32}\.head"])
 )
@@ -107,9 +109,15 @@ def _copy(folder: Path, copy: Path) -> None:
     for file in (*folder.glob("heads/*.head"), folder / KEY_FILE):
         with suppress(FileNotFoundError):
             shutil.copyfile(file, copy / file.relative_to(folder))
-    for database in _DATABASES:
-        if (folder / database).exists():
-            copy_database(folder / database, copy / database)
+    copy_database(folder / FILE_NAME, copy / FILE_NAME)
+    if (folder / _ACTIVITY).exists():
+        try:
+            copy_database(folder / _ACTIVITY, copy / _ACTIVITY)
+        except Unavailable as error:
+            # It holds no memories, so damage to it must not keep them from being backed up.
+            if not is_damage(error.__cause__):
+                raise
+            (copy / _ACTIVITY).unlink(missing_ok=True)
 
 
 def _pack(copy: Path, sink: IO[bytes]) -> None:

@@ -20,6 +20,7 @@ from sayso.settings import THROWAWAY_STORE, Settings
 KEY_FILE = "signing.key"
 MAKE_A_KEY = 'Make one with: python3 -c "import secrets; print(secrets.token_hex(32))"'
 
+_DRAFT = ".draft-"
 _SHORTEST_KEY = 32
 _SHORTEST_PASSPHRASE = 16
 _FEWEST_DISTINCT_CHARACTERS = 8
@@ -68,6 +69,9 @@ class FolderKey(ManagedSource):
             ) from None
 
     def write(self, store_id: str, keys: Sequence[bytes]) -> None:
+        # Writers take turns, so a draft is what one that was killed has left.
+        for draft in self._path.parent.glob(f"{KEY_FILE}{_DRAFT}*"):
+            draft.unlink()
         write_key_file(self._path, keys)
 
     def clear(self, store_id: str) -> None:
@@ -206,7 +210,7 @@ def new_secret() -> bytes:
 def write_key_file(path: Path, keys: Sequence[bytes]) -> None:
     """Write keys durably, whole or not at all, so that only this user can read them."""
     try:
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}{_DRAFT}")
         with os.fdopen(descriptor, "w") as file:
             file.writelines(f"{key.hex()}\n" for key in keys)
             file.flush()

@@ -8,7 +8,8 @@ from collections.abc import Collection
 from sqlalchemy import Column
 
 from sayso.core.enums import Kind, Status
-from sayso.journal.ledger import of_tenant
+from sayso.core.errors import Unavailable
+from sayso.journal.ledger import Ledger, of_tenant
 from sayso.memory.aliases import ALIAS, Aliases
 from sayso.memory.arrivals import note_purged
 from sayso.memory.change import Change
@@ -93,10 +94,19 @@ def purge_link(change: Change, link: Row) -> None:
     _delete_links(change, change.ledger.find_all(links.c.family, [link["family"]]))
 
 
+def erase_traces(session: Session, ledger: Ledger, memory_ids: Collection[str] | None) -> None:
+    """Before the commit: erase activity, all of the tenant's with None, and promise a `wipe`."""
+    session.store.activity.erase(ledger, memory_ids)
+    session.store.journal.database.owe_scrub(ledger.connection)
+
+
 def wipe(session: Session, tenant: str) -> list[str]:
     """After the commit: clear the index and the database's free space. Return any warning."""
-    session.store.index.discard(tenant)
-    return [] if session.store.journal.database.scrub() else [_NOT_YET_WIPED]
+    try:
+        session.store.index.discard(tenant)
+        return [] if session.store.journal.database.scrub() else [_NOT_YET_WIPED]
+    except (Unavailable, OSError) as error:
+        return [f"The purge is done, but files may still hold what it destroyed. {error}"]
 
 
 def _drop_orphaned_name(change: Change, entity: str) -> None:

@@ -14,7 +14,7 @@ from sayso.memory import entities, trash
 from sayso.memory.browsing import wanted
 from sayso.memory.change import Change
 from sayso.memory.editing import changeable
-from sayso.memory.purging import Purge, wipe
+from sayso.memory.purging import Purge, erase_traces, wipe
 from sayso.memory.session import Session
 from sayso.memory.view import View
 from sayso.store.database import where
@@ -45,7 +45,8 @@ def forget(
 ) -> Sweep:
     if filters.get("status"):
         raise InvalidInput("status: only what is active can be forgotten; leave this out")
-    condition = _condition(session, ids, filters)
+    with session.read() as view:
+        condition = _condition(view, ids, filters)
     with writing(session, dry_run=dry_run) as change:
         if ids is None:
             rows = _matching(change, all_of(change.gate.readable, condition))
@@ -77,9 +78,8 @@ def purge(
     purge_copies: Callable[[Change, list[str]], None],
 ) -> Sweep:
     """A filter reaches every status, since the point is that no copy is left."""
-    condition = _condition(session, ids, filters)
     with session.read() as view:
-        reach = view.gate.in_reach
+        condition, reach = _condition(view, ids, filters), view.gate.in_reach
         if entity := filters.get("entity"):
             unseen = Among(frozenset(entities.naming_unseen(view, entity)))
             rest = _matched(view, {**filters, "entity": None})
@@ -97,7 +97,7 @@ def purge(
         if not dry_run:
             plan.carry_out()
             purge_copies(change, plan.ids)
-            session.store.activity.erase(change.ledger, plan.ids)
+            erase_traces(session, change.ledger, plan.ids)
     asked = dict.fromkeys(row["id"] for row in rows)
     return Sweep(
         count=len(rows),
@@ -110,11 +110,10 @@ def purge(
     )
 
 
-def _condition(session: Session, ids: list[str] | None, filters: SweepFilters) -> Condition:
+def _condition(view: View, ids: list[str] | None, filters: SweepFilters) -> Condition:
     if ids is None and not any(value not in (None, [], {}) for value in filters.values()):
         raise InvalidInput("ids: give the ids, or at least one filter")
-    with session.read() as view:
-        return _matched(view, filters)
+    return _matched(view, filters)
 
 
 def _matched(view: View, filters: SweepFilters) -> Condition:

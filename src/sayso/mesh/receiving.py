@@ -204,7 +204,7 @@ class _Intake:
             return "held"
         plan.carry_out()
         retraction.purge_outcomes(change, plan.ids)
-        self._session.store.activity.erase(self._ledger, plan.ids)
+        purging.erase_traces(self._session, self._ledger, plan.ids)
         self.has_purged = True
         return "applied"
 

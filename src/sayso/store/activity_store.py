@@ -1,9 +1,10 @@
 """Where activity is kept: apart from the journal's lock, so that a reader never queues for it."""
 
 import sqlite3
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sayso.core.errors import Unavailable
 from sayso.core.names import digest
+from sayso.store import sqlite_faults
 from sayso.store.activity_tables import ACTIVITY
 from sayso.store.connections import Connections
 from sayso.store.database import Database
@@ -25,6 +27,7 @@ FILE_NAME = "activity.db"
 # Raise it when a table of activity changes. A file of another format is started afresh.
 _FORMAT = 1
 _WAIT_MS = 10_000
+_DISPOSABLE = "That file holds no memories, and may be deleted."
 
 # A reader's connection is turned to writing, since a writer's may have to queue behind others.
 _WRITING = """
@@ -89,29 +92,32 @@ class _SameDatabase(ActivityStore):
 
 
 class _OwnFile(ActivityStore):
-    """SQLite has one writer for a whole file."""
+    """SQLite has one writer for a whole file. If this one is damaged, it is started afresh."""
 
     dialect = "sqlite"
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / FILE_NAME
-        self._is_ready = False
+        self._lock_file = folder / "activity.lock"
+        # Of the file that has been found sound, to which the connections lead.
+        self._identity: int | None = None
         self._connections = Connections(self._open_file)
+        self._setting_up = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         try:
-            connection = self._connections.borrow()
+            if self._identity is None or self._identity != sqlite_faults.identity(self._file):
+                self._set_up()
+            connections = self._connections
+            connection = connections.borrow()
             try:
-                if not self._is_ready:
-                    self._set_up(connection)
                 yield connection
             finally:
-                self._connections.give_back(connection)
+                connections.give_back(connection)
         except (DBAPIError, sqlite3.Error, OSError) as error:
             raise Unavailable(
-                f"The store's activity, in {self._file}, cannot be used: "
-                f"{getattr(error, 'orig', error)}. That file holds no memories, and may be deleted."
+                f"The store's activity, in {self._file}, cannot be used: {self._mend(error)}"
             ) from error
 
     @contextmanager
@@ -138,27 +144,65 @@ class _OwnFile(ActivityStore):
         self._connections.close()
 
     def _open_file(self) -> sqlite3.Connection:
-        # Closing a descriptor drops the process's locks on its file, so an old one is left alone.
-        if not self._file.exists():
-            self._file.touch(mode=0o600)
         connection = sqlite3.connect(
-            self._file, timeout=_WAIT_MS / 1000, isolation_level=None, check_same_thread=False
+            f"{self._file.as_uri()}?mode=rw",
+            uri=True,
+            timeout=_WAIT_MS / 1000,
+            isolation_level=None,
+            check_same_thread=False,
         )
         connection.execute("PRAGMA synchronous = NORMAL")
         return connection
 
-    def _set_up(self, connection: Connection) -> None:
-        def is_current() -> bool:
-            return bool(connection.exec_driver_sql("PRAGMA user_version").scalar() == _FORMAT)
+    def _set_up(self) -> None:
+        with self._setting_up:
+            self._reconnect()
+            if not self._is_sound():
+                with FileLock(self._lock_file):
+                    if not self._is_sound():
+                        self._start_afresh()
+            self._identity = sqlite_faults.identity(self._file)
 
-        if not is_current():
-            # SQLite does not wait its turn to switch to WAL.
-            with FileLock(self._file.with_name("setup.lock")):
-                if not is_current():
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                    metadata.drop_all(connection, tables=ACTIVITY)
-                    metadata.create_all(connection, tables=ACTIVITY, checkfirst=False)
-                    connection.exec_driver_sql(f"PRAGMA user_version = {_FORMAT}")
-                    driver(connection).commit()
-        self._is_ready = True
+    def _reconnect(self) -> None:
+        stale, self._connections = self._connections, Connections(self._open_file)
+        stale.close()
+
+    def _is_sound(self) -> bool:
+        if not self._file.exists():
+            return False
+        try:
+            with closing(self._open_file()) as connection:
+                return bool(connection.execute("PRAGMA user_version").fetchone() == (_FORMAT,))
+        except sqlite3.Error as error:
+            if sqlite_faults.is_damage(error):
+                return False
+            raise
+
+    def _start_afresh(self) -> None:
+        """Other processes may have the old files open, so none of those is used again."""
+        self._reconnect()
+        draft = self._file.with_name(f"{FILE_NAME}.draft")
+        for file in (*sqlite_faults.files_of(self._file), *sqlite_faults.files_of(draft)):
+            file.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        with Connections(lambda: sqlite3.connect(draft)).borrow() as connection:
+            connection.exec_driver_sql("BEGIN")
+            metadata.create_all(connection, tables=ACTIVITY, checkfirst=False)
+            connection.exec_driver_sql(f"PRAGMA user_version = {_FORMAT}")
+            connection.commit()
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        draft.replace(self._file)
+
+    def _mend(self, error: Exception) -> str:
+        """See to it that the next call does better, if it can, and return the cause."""
+        if sqlite_faults.is_busy(error):
+            return "another process has kept it locked. Try again."
+        seen, self._identity = self._identity, None
+        if not sqlite_faults.is_damage(error):
+            cause = sqlite_faults.explained(getattr(error, "orig", error), self._file)
+            return f"{cause.rstrip('.')}. {_DISPOSABLE}"
+        with suppress(DBAPIError, OSError), self._setting_up, FileLock(self._lock_file):
+            if sqlite_faults.identity(self._file) == seen:
+                self._start_afresh()
+            return "it was damaged, and has been started afresh. It held no memories. Try again."
+        return f"it is damaged. {_DISPOSABLE}"

@@ -5,19 +5,23 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from sayso.core.errors import Unavailable
-from sayso.store import schema
+from sayso.core.names import new_id
+from sayso.store import schema, sqlite_faults
 from sayso.store.connections import Connections
 from sayso.store.database import Database
 from sayso.store.prepared import driver
+from sayso.store.tables import properties
 
 FILE_NAME = "sayso.db"
 BACKUPS = "backups"
+INDEX = "index"
 
 # Takes a store's folder, and the file to write.
 BackUp = Callable[[Path, Path], None]
@@ -28,6 +32,10 @@ _READER_WAIT_SECONDS = 30
 _WAL_BYTES_KEPT = 64 * 2**20
 _CACHE_KIB = 32 * 1024
 
+# A purge commits a property whose name starts so, and deletes it once the files are wiped.
+_UNSCRUBBED = "unscrubbed "
+_OWED = f"SELECT name FROM properties WHERE name LIKE '{_UNSCRUBBED}%'"
+
 
 class SqliteDatabase(Database):
     """`back_up` is called before a migration, while no one else can write."""
@@ -36,6 +44,9 @@ class SqliteDatabase(Database):
         self._file = folder / FILE_NAME
         self._backups = folder / BACKUPS
         self._durable = durable
+        self._identity: int | None = None
+        self._was_read_only = False
+        self._owed: set[str] = set()
         # Threads queue here, since SQLite's own wait is a sleep and a retry.
         self._writer = threading.Lock()
         self._connections = Connections(self._open_file)
@@ -44,6 +55,8 @@ class SqliteDatabase(Database):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self._file.exists() and self._is_current()):
                 self._set_up(folder, back_up)
+            self._identity = sqlite_faults.identity(self._file)
+            self._finish_scrub(folder)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -52,8 +65,17 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self.connect() as connection:
-            driver(connection).execute("BEGIN")
+        is_open = False
+        try:
+            with self.connect() as connection:
+                driver(connection).execute("BEGIN")
+                is_open = True
+                yield connection
+            return
+        except Unavailable as error:
+            if is_open or not sqlite_faults.lacks_only_a_log(error.__cause__, self._file):
+                raise
+        with sqlite_faults.at_rest(self._file) as connection:
             yield connection
 
     @contextmanager
@@ -64,31 +86,78 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
-        with self._writer, self.connect() as connection:
-            driver(connection).execute("BEGIN IMMEDIATE")
-            yield connection
-            driver(connection).commit()
+        with self._writer:
+            self._require_in_place()
+            if self._was_read_only:
+                # A connection that was opened then would stay so.
+                self._was_read_only = False
+                stale, self._connections = self._connections, Connections(self._open_file)
+                stale.close()
+            with self.connect() as connection:
+                driver(connection).execute("BEGIN IMMEDIATE")
+                yield connection
+                driver(connection).commit()
+            self._require_in_place()
+
+    def _require_in_place(self) -> None:
+        """SQLite would go on writing to a deleted file, which nobody could ever read."""
+        if self._identity is not None and sqlite_faults.identity(self._file) != self._identity:
+            raise Unavailable(
+                f"The store at {self.name} was deleted, moved or replaced while it was open. "
+                "Open it again, or restart this process."
+            )
+
+    def explain(self, error: BaseException | None) -> str:
+        return sqlite_faults.explained(error, self._file)
+
+    def owe_scrub(self, connection: Connection) -> None:
+        name = f"{_UNSCRUBBED}{new_id()}"
+        schema.write_property(connection, name, "")
+        self._owed.add(name)
 
     def scrub(self) -> bool:
+        from filelock import FileLock
+
+        with FileLock(self._file.with_name("scrub.lock")):
+            return self._scrub()
+
+    def _finish_scrub(self, folder: Path) -> None:
+        """Do what a purge could not, since it was killed or the disk was full."""
+        with self.read() as connection:
+            owed = connection.exec_driver_sql(_OWED).scalars().all()
+        if not owed or shutil.disk_usage(folder).free < self._file.stat().st_size:
+            return
+        from filelock import FileLock
+
+        # The lock is taken if that purge is still running, and `Timeout` is an `OSError`.
+        with suppress(OSError, Unavailable), FileLock(folder / "scrub.lock", timeout=0):
+            self._owed.update(owed)
+            shutil.rmtree(folder / INDEX, ignore_errors=True)
+            self._scrub()
+
+    def _scrub(self) -> bool:
         # They hold what was purged, and nobody asked for them.
         shutil.rmtree(self._backups, ignore_errors=True)
         is_wiped = self._vacuum()
         if self._backups.exists():
             raise Unavailable(
-                f"The purge is done, but the backups in {self._backups} still hold what it "
-                "destroyed, and cannot be deleted. Delete that folder yourself."
+                f"The backups in {self._backups} cannot be deleted. Delete that folder yourself."
             )
         return is_wiped
 
     def _vacuum(self) -> bool:
-        # Moving rows between pages leaves copies that even `secure_delete` misses.
         with self._writer, self.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_READER_WAIT_SECONDS * 1000}")
             try:
-                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
+                # Moving rows between pages leaves copies that even `secure_delete` misses.
+                connection.exec_driver_sql("VACUUM")
+            except DBAPIError:
+                # Half a copy in the log would keep the disk full.
+                _empty_log(connection, wait_seconds=0)
+                raise
+            is_wiped = _empty_log(connection, _READER_WAIT_SECONDS)
+            connection.execute(properties.delete().where(properties.c.name.in_(self._owed)))
+            self._owed.clear()
+            return is_wiped
 
     def close(self) -> None:
         super().close()
@@ -98,9 +167,15 @@ class SqliteDatabase(Database):
         return self._connections.borrow()
 
     def _give_back(self, connection: Connection) -> None:
-        self._connections.give_back(connection)
+        if connection.engine is self._connections.engine:
+            self._connections.give_back(connection)
+        else:
+            connection.close()
 
     def _open_file(self) -> sqlite3.Connection:
+        self._require_in_place()
+        if sqlite_faults.unwritable(self._file):
+            self._was_read_only = True
         connection = sqlite3.connect(
             self._file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -120,6 +195,12 @@ class SqliteDatabase(Database):
 
         # SQLite does not wait its turn to switch to WAL, so processes that start together do.
         with FileLock(folder / "setup.lock"):
+            has_pages = self._file.exists() and self._file.stat().st_size
+            if not has_pages and any(folder.glob("heads/*")):
+                raise Unavailable(
+                    f"The store at {folder} has been written to, but its {FILE_NAME} is missing or "
+                    "empty. Put back a backup, or move the folder away to start afresh."
+                )
             if self._is_current():
                 return
             self._file.chmod(0o600)
@@ -129,6 +210,14 @@ class SqliteDatabase(Database):
                 if revision := schema.revision_of(connection, self.name):
                     back_up(folder, self._backups / f"format-{revision}.tar.gz")
                 schema.migrate(connection)
+
+
+def _empty_log(connection: Connection, wait_seconds: int) -> bool:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000}")
+    try:
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
 
 
 class ThrowawayDatabase(SqliteDatabase):
