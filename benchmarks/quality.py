@@ -5,7 +5,7 @@
 Each case has a project of its own, in a store that shares distractors with all of them. The raw
 rates are printed as JSON, for the tuning half of the cases, the half set aside, and all.
 `--check` fails if a rate is worse than the one in `cases/quality_floor.json`, which `--record`
-writes. docs/context.md says what each metric counts.
+writes. cases/README.md says what each metric counts.
 """
 
 import argparse
