@@ -99,7 +99,7 @@ def _open_postgres(settings: Settings, clock: Clock) -> tuple[Journal, Index]:
         database.close()
         raise
     finder = partial(Finder, vector_schema=database.vector_schema)
-    return journal, DatabaseIndex(finder)
+    return journal, DatabaseIndex(journal, finder)
 
 
 def _postgres_database(settings: Settings) -> Database:

@@ -1,4 +1,4 @@
-"""Searches of stores too large to be read whole, in which GIN and HNSW do the nominating."""
+"""Searches of tenants that are not in memory, in which GIN and HNSW do the nominating."""
 
 import random
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from sqlalchemy import Engine, event
 
 import sayso
 from sayso.search import database_index
+from sayso.search.residents import Residents
 from sayso.store.postgres import finder
 from tests.backends import postgres
 from tests.fakes import WordEmbedder
@@ -40,6 +41,11 @@ def plans():
         yield gathered
     finally:
         event.remove(Engine, "before_cursor_execute", explain)
+
+
+@pytest.fixture(autouse=True)
+def never_resident(monkeypatch):
+    monkeypatch.setattr(Residents, "shelf", lambda self, snapshot: None)
 
 
 @pytest.fixture

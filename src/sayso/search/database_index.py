@@ -1,6 +1,7 @@
-"""The index of a store whose database can search, so that a server keeps nothing of its own.
+"""The index of a store whose database can search, so that a server needs nothing of its own.
 
-The database draws up a shortlist, and `nominate` treats that as it would a folder store's index.
+A tenant that is resident in this process is searched there. For any other the database draws up a
+shortlist, and `nominate` treats that as it would a folder store's index.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,13 +11,15 @@ import numpy as np
 from sqlalchemy import Connection
 
 from sayso.core.conditions import Condition, all_of
+from sayso.journal.chain import Journal
 from sayso.journal.ledger import Snapshot
 from sayso.search.block import Block
-from sayso.search.nomination import nominate
+from sayso.search.nomination import labels_in_use, nominate
 from sayso.search.part import Part
 from sayso.search.passages import Mark
 from sayso.search.pool import BACKGROUND, NEIGHBOURS, Pool, Statistics
 from sayso.search.query import Probe
+from sayso.search.residents import Residents
 from sayso.store.postgres.finder import Finder, Key, Keyword, Survey
 from sayso.store.tables import Row
 
@@ -31,17 +34,22 @@ _REACH = sorted({*NEIGHBOURS, *(offset + 1 for offset in NEIGHBOURS)})
 
 
 class DatabaseIndex:
-    def __init__(self, finder: Callable[[Connection, str], Finder]) -> None:
+    def __init__(self, journal: Journal, finder: Callable[[Connection, str], Finder]) -> None:
+        self._residents = Residents(journal)
         self._finder = finder
 
     def labels_in_use(
         self, snapshot: Snapshot, labels: Sequence[str], visible: Condition
     ) -> set[str]:
+        if shelf := self._residents.shelf(snapshot):
+            return labels_in_use(shelf.parts, labels, visible)
         return self._finder(snapshot.connection, snapshot.tenant).labels_in_use(labels, visible)
 
     def pool(
         self, snapshot: Snapshot, probe: Probe, visible: Condition, wanted: Condition, depth: int
     ) -> Pool:
+        if shelf := self._residents.shelf(snapshot):
+            return nominate(shelf.parts, probe, visible, wanted, depth)
         finder = self._finder(snapshot.connection, snapshot.tenant)
         survey = finder.survey(visible, probe.terms, BACKGROUND)
         if survey.passages <= WHOLE_PASSAGES:
@@ -66,10 +74,13 @@ class DatabaseIndex:
         return replace(pool, is_complete=is_complete, foreign=foreign, unembedded=unembedded)
 
     def discard(self, tenant: str) -> None:
-        """Nothing is kept outside the database."""
+        self._residents.cache.discard(tenant)
+
+    def release_idle(self) -> None:
+        self._residents.cache.release_idle()
 
     def close(self) -> None:
-        """There is nothing to release: the connections are the database's."""
+        self._residents.cache.clear()
 
 
 def _shortlist(
