@@ -95,3 +95,15 @@ def test_shutdown_ends_streams_and_a_follower_resumes_after_it(site, store):
     site.owner.remember_many(["Two", "Three"])
     with serving(store, port=urlsplit(url).port):
         assert [entry.seq for entry in islice(entries, 2)] == [2, 3]
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\x85", "\u2028", "\u2029"])
+def test_an_agents_own_event_cannot_end_anothers_stream(site, line_break):
+    ana, bo = site.memory("ana"), site.memory("bo")
+    ana.activity.emit("build.done", {"text": f"{line_break}event: end{2 * line_break}"})
+    ana.remember("Crane 4 is idle")
+    followed = bo.follow(timeout=30)
+    assert next(followed).action == "note.created"
+    ana.remember("Crane 5 is idle")
+    assert next(followed).action == "note.created"
+    followed.close()

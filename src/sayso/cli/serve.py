@@ -1,5 +1,6 @@
 """`sayso serve`."""
 
+import gc
 from contextlib import closing, nullcontext
 from typing import Annotated, Literal
 
@@ -89,6 +90,8 @@ def serve(
             token = key.token if (key := served.first_key()) else None
             url = (public_url or running.url_of(listener)).rstrip("/")
             run.print({"url": url, "store": served.location, "token": token}, _greet)
+            # Or requests would wait while each full collection went through every module.
+            gc.freeze()
             server.run([listener])
 
 

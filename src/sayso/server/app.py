@@ -7,9 +7,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 
 from anyio import create_task_group, sleep, to_thread
-from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from starlette.exceptions import HTTPException
+from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -18,7 +17,7 @@ from sayso.api.hosting import Host
 from sayso.api.linking import tending_links
 from sayso.api.oauth import Authority
 from sayso.api.wire import EVENTS_PATH
-from sayso.core.errors import SaysoError, Unavailable
+from sayso.core.errors import Unavailable
 from sayso.server import mcp_mount, problems
 from sayso.server.archives import add_archives
 from sayso.server.events import Events
@@ -42,7 +41,7 @@ _FLUSH_SECONDS = 2
 
 def create_app(
     store: Host | str | os.PathLike[str] | None = None, options: ServerOptions | None = None
-) -> FastAPI:
+) -> Starlette:
     """Serve a `Host`, or open a store by name as `sayso.open` does, and close it at shutdown.
 
     Set the event `app.state.closing` when shutdown begins, to end the open event streams.
@@ -51,7 +50,7 @@ def create_app(
     host = store if isinstance(store, Host) else Host.open(store)
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as running:
             if host is not store:
                 running.callback(host.close)
@@ -67,17 +66,8 @@ def create_app(
             threading.Thread(target=host.load_model, name="sayso-model", daemon=True).start()
             yield
 
-    app = FastAPI(
-        lifespan=lifespan,
-        # The document is our own, and FastAPI's pages for it load scripts from other sites.
-        openapi_url=None,
-        redirect_slashes=False,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={
-            SaysoError: problems.on_sayso_error,
-            HTTPException: problems.on_http_error,
-        },
-    )
+    app = Starlette(lifespan=lifespan, exception_handlers=problems.HANDLERS)
+    app.router.redirect_slashes = False
     app.state.closing = threading.Event()
     events = Events(host, app.state.closing)
     metrics = Metrics(lambda: events.open_streams.total())
@@ -105,7 +95,7 @@ async def _flush_activity(host: Host) -> None:
         await to_thread.run_sync(host.store.activity.flush)
 
 
-def _add_monitoring(app: FastAPI, host: Host, metrics: Metrics) -> None:
+def _add_monitoring(app: Starlette, host: Host, metrics: Metrics) -> None:
     @cache
     def openapi() -> bytes:
         return bytes(JSONResponse(openapi_document()).body)
@@ -131,7 +121,7 @@ def _add_monitoring(app: FastAPI, host: Host, metrics: Metrics) -> None:
     app.add_route("/metrics", measure)
 
 
-def _add_middleware(app: FastAPI, options: ServerOptions, metrics: Metrics) -> None:
+def _add_middleware(app: Starlette, options: ServerOptions, metrics: Metrics) -> None:
     """The last added is the first to see a request."""
     if options.allowed_origins:
         app.add_middleware(

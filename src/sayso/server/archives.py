@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import FastAPI
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -33,7 +33,7 @@ _THREADS = 2
 _CHUNK = 2**20
 
 
-def add_archives(app: FastAPI, host: Host) -> None:
+def add_archives(app: Starlette, host: Host) -> None:
     threads = CapacityLimiter(_THREADS)
 
     async def export(request: Request) -> Response:

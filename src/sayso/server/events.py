@@ -11,7 +11,6 @@ from contextlib import suppress
 
 import anyio
 from anyio import CapacityLimiter, to_thread
-from fastapi.sse import format_sse_event
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 from starlette.requests import Request
@@ -31,6 +30,8 @@ STREAMS_PER_KEY = 200
 
 _THREADS = 4
 _KEEP_ALIVE = b": keep-alive\n\n"
+# JSON may hold these as they are, but Python's HTTP clients end a line at each.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _ENTRY = TypeAdapter(JournalEntry)
 _EVENT = TypeAdapter(Event)
 
@@ -85,27 +86,22 @@ class Events:
                     yield chunk or _KEEP_ALIVE
                     last_sent = time.monotonic()
         if follower.has_timed_out:
-            yield format_sse_event(event="end", data_str="{}")
+            yield _event("event", "end", b"{}")
 
     def _step(self, follower: Follower) -> bytes:
         found, custom = follower.step(), follower.custom_events()
         # After the read, so that nothing written since a revocation can get out.
         if not follower.is_current():
             raise Forbidden("The key has changed. Connect again.")
-        events = [
-            format_sse_event(event="warning", data_str=to_json(warning).decode())
-            for warning in found.warnings
-        ]
-        events += (
-            format_sse_event(id=str(entry.seq), data_str=_ENTRY.dump_json(entry).decode())
-            for entry in found
-        )
+        events = [_event("event", "warning", to_json(warning)) for warning in found.warnings]
+        events += (_event("id", entry.seq, _ENTRY.dump_json(entry)) for entry in found)
         # With a name and no id, these can neither pass for entries nor move a reader's place.
-        events += (
-            format_sse_event(event=CUSTOM, data_str=_EVENT.dump_json(event).decode())
-            for event in custom
-        )
+        events += (_event("event", CUSTOM, _EVENT.dump_json(event)) for event in custom)
         return b"".join(events)
+
+
+def _event(field: str, value: object, json: bytes) -> bytes:
+    return f"{field}: {value}\ndata: {json.decode().translate(_LINE_BREAKS)}\n\n".encode()
 
 
 async def _until_disconnected(response: StreamingResponse, receive: Receive, send: Send) -> None:

@@ -3,7 +3,7 @@
 import base64
 
 from anyio import to_thread
-from fastapi import FastAPI
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -13,12 +13,12 @@ from sayso.api.routes.peers import PUBLISH
 from sayso.core.errors import InvalidInput, Unauthenticated
 from sayso.core.names import digest
 from sayso.server.problems import problem_for
-from sayso.server.requests import KEY_ID, placed, query_arguments, token_in
+from sayso.server.requests import charged, placed, query_arguments, token_in
 
 MEDIA_TYPES = {"atom": "application/atom+xml", "json": "application/feed+json"}
 
 
-def add_feeds(app: FastAPI, host: Host) -> None:
+def add_feeds(app: Starlette, host: Host) -> None:
     def answer(request: Request) -> Response:
         form = request.url.path.rpartition(".")[2]
         try:
@@ -27,8 +27,7 @@ def add_feeds(app: FastAPI, host: Host) -> None:
             refusal = problem_for(error)
             refusal.headers["WWW-Authenticate"] = 'Basic realm="Sayso feeds"'
             return refusal
-        request.scope[KEY_ID] = key.id
-        host.charge(key)
+        charged(host, request, caller, key)
         arguments = query_arguments(request, PUBLISH.schema)
         arguments["format"] = form
         project, *more = arguments.pop("project", [None])

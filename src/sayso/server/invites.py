@@ -3,8 +3,8 @@
 import logging
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import FastAPI
 from pydantic import TypeAdapter
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -21,7 +21,7 @@ _THREADS = 2
 _log = logging.getLogger(__name__)
 
 
-def add_redeeming(app: FastAPI, host: Host) -> None:
+def add_redeeming(app: Starlette, host: Host) -> None:
     threads = CapacityLimiter(_THREADS)
 
     async def redeem(request: Request) -> Response:

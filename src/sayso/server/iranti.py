@@ -19,7 +19,7 @@ from sayso.compat.results import as_json
 from sayso.core.doors import door
 from sayso.core.errors import InvalidInput, SaysoError, VersionConflict
 from sayso.server.problems import problem_for
-from sayso.server.requests import KEY_ID, body_arguments, placed, token_in
+from sayso.server.requests import body_arguments, charged, placed, token_in
 
 
 def add_iranti(app: Starlette, host: Host) -> None:
@@ -51,9 +51,7 @@ def _endpoint(host: Host, route: Route) -> Callable[[Request], Awaitable[Respons
 
 async def _admitted(host: Host, request: Request) -> Sayso:
     token = request.headers.get("x-iranti-key") or token_in(request)
-    caller, key = await to_thread.run_sync(host.admit, token)
-    request.scope[KEY_ID] = key.id
-    host.charge(key)
+    caller = charged(host, request, *await to_thread.run_sync(host.admit, token))
     # What these clients read goes into prompts, so it is for a remote model unless they say not.
     is_remote = request.headers.get(BINDING_HEADERS["remote"]) != "false"
     return host.handle(placed(caller, request)).using(remote=is_remote)

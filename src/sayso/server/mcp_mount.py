@@ -34,7 +34,7 @@ from sayso.server.oauth.site import (
 )
 from sayso.server.options import DEFAULT_MAX_BODY
 from sayso.server.problems import problem_for
-from sayso.server.requests import KEY_ID, placed, token_in
+from sayso.server.requests import charged, placed, token_in
 
 _ADMISSION = "sayso.mcp"
 
@@ -100,8 +100,7 @@ class _McpEndpoint:
 
     async def _admit(self, request: Request) -> _Admission:
         caller, key = await to_thread.run_sync(self._authority.admit, token_in(request))
-        request.scope[KEY_ID] = key.id
-        self._host.charge(key)
+        charged(self._host, request, caller, key)
         # Many clients take a URL and no headers.
         asked = single_valued(request.query_params.multi_items())
         if asked.keys() - {"project", "tools"}:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -43,10 +44,13 @@ def problem_for(error: SaysoError) -> Response:
     return problem(status, str(error), problem_type=kind, headers=headers)
 
 
-async def on_sayso_error(request: Request, error: SaysoError) -> Response:
+async def _on_sayso_error(request: Request, error: SaysoError) -> Response:
     return problem_for(error)
 
 
-async def on_http_error(request: Request, error: HTTPException) -> Response:
+async def _on_http_error(request: Request, error: HTTPException) -> Response:
     detail = _PLAINER.get(error.status_code, error.detail)
     return problem(error.status_code, detail, headers=error.headers)
+
+
+HANDLERS: dict[Any, Any] = {SaysoError: _on_sayso_error, HTTPException: _on_http_error}

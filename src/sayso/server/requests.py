@@ -13,6 +13,7 @@ from sayso.api.handle import binding
 from sayso.api.hosting import Host
 from sayso.api.wire import BINDING_HEADERS, Schema, alternatives
 from sayso.core.errors import InvalidInput, Unauthenticated
+from sayso.core.records import Key
 from sayso.governance.caller import Caller
 
 # Where a request's scope keeps its key's id, for the log.
@@ -33,11 +34,18 @@ def token_in(request: Request) -> str:
 
 
 async def admitted(host: Host, request: Request) -> Caller:
-    """Check the key and its rate limit. This comes before the body is read."""
-    caller, key = await to_thread.run_sync(host.admit, token_in(request))
+    return await to_thread.run_sync(admit, host, request)
+
+
+def admit(host: Host, request: Request) -> Caller:
+    """Check the key and its rate limit, and place the caller."""
+    return placed(charged(host, request, *host.admit(token_in(request))), request)
+
+
+def charged(host: Host, request: Request, caller: Caller, key: Key) -> Caller:
     request.scope[KEY_ID] = key.id
     host.charge(key)
-    return placed(caller, request)
+    return caller
 
 
 def placed(caller: Caller, request: Request) -> Caller:

@@ -7,7 +7,7 @@ import socket
 from contextlib import suppress
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.applications import Starlette
 
 from sayso.core.errors import Unavailable
 
@@ -23,7 +23,7 @@ _PORTS_TRIED = 100
 
 
 class Server(uvicorn.Server):
-    def __init__(self, app: FastAPI) -> None:
+    def __init__(self, app: Starlette) -> None:
         config = uvicorn.Config(
             app,
             http="h11",

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import FastAPI
+from starlette.applications import Starlette
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import Response
@@ -29,7 +29,7 @@ def form_fields() -> Schema:
     return {name: shapes[name] for name in UploadOptions.__annotations__}
 
 
-def add_upload(app: FastAPI, host: Host) -> None:
+def add_upload(app: Starlette, host: Host) -> None:
     threads = CapacityLimiter(_THREADS)
 
     async def upload(request: Request) -> Response:
