@@ -159,7 +159,7 @@ class Block:
 
     def rows_with(self, name: str, values: Array) -> Array:
         """Return the rows with any of these `labels`, `slot`s or `memory_id`s, some maybe twice."""
-        found = np.isin(self[name], values, kind="sort").nonzero()[0]
+        found = among_sorted(np.sort(values), self[name])[0].nonzero()[0]
         return self._stops(name).searchsorted(found, "right") if name in RAGGED else found
 
     def marking(self, name: str, values: Array) -> Mask:
@@ -192,9 +192,9 @@ class Block:
         if rows is not None:
             own, scales = own.take(rows, axis=0), scales[rows]
         shared = min(self.width, vectors.shape[1])
-        floats = own[:, :shared].astype("f4")
-        # For so few vectors this beats a matrix product, which first copies its operands.
-        cosines: Array = np.array([floats @ vector[:shared] for vector in vectors]) * scales
+        # Unlike a matrix product, this makes no copy of all the rows as floats.
+        dots = [np.einsum("ij,j->i", own[:, :shared], vector[:shared]) for vector in vectors]
+        cosines: Array = np.array(dots) * scales
         return cosines.T
 
     def unit_vectors(self, rows: Array | slice) -> Array:

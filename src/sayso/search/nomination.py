@@ -35,6 +35,10 @@ _ROWS_PER_DIRECT = 80
 
 _Scored = tuple[Array, Array]
 
+# Until it has once freed a block this large, glibc hands a search's working memory back to the
+# system each time, and faulting it in again takes a fifth of the next search.
+bytes(4 * 2**20)
+
 
 def labels_in_use(parts: Sequence[Part], labels: Sequence[str], visible: Condition) -> set[str]:
     codes = label_codes(labels)
