@@ -31,6 +31,7 @@ _DATES = [
         rf"(?:{_LEAD}|(?:spring|summer|autumn|fall|winter|year)\s)(?P<year>{_YEAR})",
     )
 ]
+_MAY_NAME_DATE = re.compile(rf"\d|\b(?:{'|'.join(_MONTHS)})", re.IGNORECASE)
 _RELATIVE = re.compile(r"\b(today|yesterday|(?:last|this) week)\b", re.IGNORECASE)
 
 _ASKS_WHEN = re.compile(
@@ -81,7 +82,7 @@ class NamedDate:
 
 def named_dates(query: str, now: int) -> list[NamedDate]:
     found: list[NamedDate] = []
-    for pattern in _DATES:
+    for pattern in _DATES if _MAY_NAME_DATE.search(query) else ():
         found += [date for match in pattern.finditer(query) for date in _readings(match)]
         query = pattern.sub(" ", query)
     today = to_datetime(now)

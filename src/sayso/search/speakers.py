@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sayso.core.conditions import Facet, label
 from sayso.core.enums import TurnRole
@@ -18,8 +18,7 @@ _WORDS_EXAMINED = 60
 _NOT_NAMES = frozenset({*TurnRole, "agent", "human", "bot", "ai"})
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(NamedTuple):
     start: int
     stop: int
     label: str
@@ -34,14 +33,13 @@ def speaker_labels(speaker: str) -> list[str]:
 def possible_mentions(query: str) -> list[Mention]:
     """List every run of words that could be a name: leftmost first, and then longest first."""
     words = list(_WORD.finditer(query))[:_WORDS_EXAMINED]
-    mentions = []
+    folded, mentions = [fold(word[0]) for word in words], []
     for first, word in enumerate(words):
         is_proper = first > 0 and word[0].istitle() and len(word[0]) > 1
-        if fold(word[0]) in STOP_WORDS and not is_proper:
+        if folded[first] in STOP_WORDS and not is_proper:
             continue
         for last in reversed(range(first, min(first + _LONGEST_NAME, len(words)))):
-            name = " ".join(fold(each[0]) for each in words[first : last + 1])
-            if name not in _NOT_NAMES:
+            if (name := " ".join(folded[first : last + 1])) not in _NOT_NAMES:
                 mentions.append(
                     Mention(word.start(), words[last].end(), label(Facet.SPEAKER, name))
                 )
