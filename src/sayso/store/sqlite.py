@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sayso.core.errors import Unavailable
 from sayso.core.names import new_id
-from sayso.store import schema, sqlite_faults
+from sayso.store import schema, sqlite_faults, sqlite_log
 from sayso.store.connections import Connections
 from sayso.store.database import Database
 from sayso.store.prepared import driver
@@ -29,7 +29,6 @@ BackUp = Callable[[Path, Path], None]
 # Long enough to outwait another process's largest batch.
 _LOCK_WAIT_SECONDS = 600
 _READER_WAIT_SECONDS = 30
-_WAL_BYTES_KEPT = 64 * 2**20
 _CACHE_KIB = 32 * 1024
 
 # A purge commits a property whose name starts so, and deletes it once the files are wiped.
@@ -43,6 +42,7 @@ class SqliteDatabase(Database):
     def __init__(self, folder: Path, back_up: BackUp, *, durable: bool = True) -> None:
         self._file = folder / FILE_NAME
         self._backups = folder / BACKUPS
+        self._log = sqlite_log.Log(self._file)
         self._durable = durable
         self._identity: int | None = None
         self._was_read_only = False
@@ -97,6 +97,7 @@ class SqliteDatabase(Database):
                 driver(connection).execute("BEGIN IMMEDIATE")
                 yield connection
                 driver(connection).commit()
+                self._log.keep_short(driver(connection))
             self._require_in_place()
 
     def _require_in_place(self) -> None:
@@ -152,9 +153,9 @@ class SqliteDatabase(Database):
                 connection.exec_driver_sql("VACUUM")
             except DBAPIError:
                 # Half a copy in the log would keep the disk full.
-                _empty_log(connection, wait_seconds=0)
+                sqlite_log.checkpoint(driver(connection), "TRUNCATE", 0)
                 raise
-            is_wiped = _empty_log(connection, _READER_WAIT_SECONDS)
+            is_wiped = sqlite_log.checkpoint(driver(connection), "TRUNCATE", _READER_WAIT_SECONDS)
             connection.execute(properties.delete().where(properties.c.name.in_(self._owed)))
             self._owed.clear()
             return is_wiped
@@ -182,7 +183,7 @@ class SqliteDatabase(Database):
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
         # macOS reaches the disk only with this; elsewhere it does nothing.
         connection.execute("PRAGMA fullfsync = ON")
-        connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}")
+        connection.execute(f"PRAGMA journal_size_limit = {sqlite_log.BYTES_KEPT}")
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         return connection
 
@@ -210,14 +211,6 @@ class SqliteDatabase(Database):
                 if revision := schema.revision_of(connection, self.name):
                     back_up(folder, self._backups / f"format-{revision}.tar.gz")
                 schema.migrate(connection)
-
-
-def _empty_log(connection: Connection, wait_seconds: int) -> bool:
-    connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000}")
-    try:
-        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
 
 
 class ThrowawayDatabase(SqliteDatabase):
