@@ -11,13 +11,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cachetools import LRUCache
-from filelock import FileLock, Timeout
-
 from sayso.core.conditions import Condition
 from sayso.core.names import digest
 from sayso.journal.chain import Journal
 from sayso.journal.ledger import Snapshot
+from sayso.search.cache import TenantCache
 from sayso.search.nomination import labels_in_use, nominate
 from sayso.search.pool import Pool
 from sayso.search.query import Probe
@@ -29,7 +27,6 @@ _ROWS_PER_STEP = 32_768
 _CACHE_BYTES = 256 * 2**20
 # Segments are mapped, not held, but each one costs a file handle and what searches keep of it.
 _BYTES_PER_SEGMENT = 4 * 2**20
-_BYTES_PER_SHELF = 16 * 2**10
 _LOCK_STRIPES = 64
 _FOLD_LOCK = "fold.lock"
 
@@ -40,8 +37,7 @@ class LocalIndex:
     def __init__(self, journal: Journal, folder: Path) -> None:
         self._journal = journal
         self._folder = folder
-        self._shelves: LRUCache[str, Shelf] = LRUCache(_CACHE_BYTES, _weight)
-        self._shelves_lock = threading.Lock()
+        self._shelves = TenantCache(journal.clock, _CACHE_BYTES, Shelf, _weight)
         self._catching_up = [threading.Lock() for _ in range(_LOCK_STRIPES)]
         with suppress(OSError):
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -57,32 +53,31 @@ class LocalIndex:
         return nominate(self._shelf(snapshot).parts, probe, visible, wanted, depth)
 
     def discard(self, tenant: str) -> None:
-        with self._shelves_lock:
-            self._shelves.pop(tenant, None)
+        self._shelves.discard(tenant)
         folder = self._folder / digest(tenant)
         if folder.exists():
+            from filelock import FileLock
+
             with FileLock(folder / _FOLD_LOCK):
                 shutil.rmtree(folder, ignore_errors=True)
 
+    def release_idle(self) -> None:
+        self._shelves.release_idle()
+
     def close(self) -> None:
-        with self._shelves_lock:
-            self._shelves.clear()
+        self._shelves.clear()
 
     def _shelf(self, snapshot: Snapshot) -> Shelf:
         tenant = snapshot.tenant
-        shelf = self._cached(tenant)
+        shelf = self._shelves.use(tenant)
         if shelf.head == snapshot.head() and shelf.is_untouched():
             return shelf
         # In a snapshot of its own: the caller's may be older than what another thread has cached.
         with self._catching_up[hash(tenant) % _LOCK_STRIPES], self._journal.read(tenant) as newest:
-            shelf = self._catch_up(newest, self._cached(tenant))
-            with self._shelves_lock:
-                self._shelves[tenant] = shelf
+            cached = self._shelves.use(tenant)
+            shelf = self._catch_up(newest, cached)
+            self._shelves.replace(tenant, cached, shelf)
         return shelf
-
-    def _cached(self, tenant: str) -> Shelf:
-        with self._shelves_lock:
-            return self._shelves.get(tenant) or Shelf()
 
     def _catch_up(self, snapshot: Snapshot, shelf: Shelf) -> Shelf:
         folder, head = self._folder / digest(snapshot.tenant), snapshot.head()
@@ -101,6 +96,8 @@ class LocalIndex:
             return shelf if snapshot.has_entry(shelf.head) else Shelf()
 
     def _fold(self, tenant: str, folder: Path, shelf: Shelf) -> Shelf:
+        from filelock import FileLock, Timeout
+
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Wait for another process's fold only when doing without would take much memory.
@@ -119,5 +116,4 @@ class LocalIndex:
 
 
 def _weight(shelf: Shelf) -> int:
-    size = _BYTES_PER_SHELF + shelf.size_in_bytes + _BYTES_PER_SEGMENT * len(shelf.segments)
-    return min(size, _CACHE_BYTES)
+    return shelf.size_in_bytes + _BYTES_PER_SEGMENT * len(shelf.segments)
