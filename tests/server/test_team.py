@@ -139,3 +139,12 @@ def test_a_sender_is_told_when_the_recipients_key_cannot_reach_the_project(site)
     assert atlas.messages.send("bo", "Hello", everywhere=True).warnings == []
     site.owner.members.add("atlas", "bo")
     assert atlas.messages.send("bo", "Hello").warnings == []
+
+
+def test_an_erased_tenants_invite_opens_nothing(site):
+    ivo, nia = (site.owner.using(tenant=name) for name in ("ivo", "nia"))
+    stale, good = ivo.invites.create("laptop"), nia.invites.create("laptop")
+    site.owner.tenants.erase("ivo")
+    assert [site.http(each.code).post(REDEEM).status_code for each in (stale, good)] == [401, 200]
+    assert ivo.invites.list() == []
+    assert site.owner.verify().ok

@@ -11,6 +11,7 @@ from sayso.governance.principals import Principals
 from sayso.journal.chain import STORE_WIDE, Journal
 from sayso.journal.ledger import Ledger
 from sayso.store.tables import holds, keys, tenants
+from sayso.store.team_tables import invites
 
 
 def list_tenants(
@@ -33,17 +34,18 @@ def list_tenants(
 
 
 def erase(journal: Journal, caller: Caller, tenant: str, also: Callable[[Ledger], None]) -> bool:
-    """The tenant's own keys go first, so that none can bring it back by writing."""
+    """The tenant's own keys and invites go first, so that none can bring it back by writing."""
     with journal.write(STORE_WIDE) as ledger:
         principals = Principals(ledger, caller)
         own = [
-            key
-            for key in ledger.find_all(keys.c.home, [tenant])
-            if not key["service"] and key["role"] != Role.OWNER
+            (table, row)
+            for table in (keys, invites)
+            for row in ledger.find_all(table.c.home, [tenant])
+            if not row.get("service") and row["role"] != Role.OWNER
         ]
         if own or not principals.is_enrolled:
             ledger.open_entry(principals.own_id, "keys.purged", "")
             principals.enrol(ledger)
-        for key in own:
-            ledger.delete(keys, key)
+        for table, row in own:
+            ledger.delete(table, row)
     return journal.erase(tenant, also, actor=principals.own_id)
