@@ -267,3 +267,12 @@ def test_a_cap_of_nothing_also_holds_for_mentions_relatives_and_previews(owner, 
     owner.rules.add("max_results", max_results=0)
     assert planner.graph.mentions("host/kiln") == planner.why(note.id).derived == []
     assert planner.forget_many(author="planner", dry_run=True).sample == []
+
+
+def test_weighing_a_correction_shows_a_remote_embedder_nothing_local(owner, planner, embedder):
+    embedder.is_remote = True
+    owner.rules.add("local_only", tag="medical")
+    planner.threads.append("visit", "I prefer quillfern.", tags=["medical"])
+    planner.threads.append("visit", "Actually, I prefer marrowroot.", tags=["medical"])
+    assert planner.browse(kinds=["note"])
+    assert not [text for text in embedder.seen if "quillfern" in text or "marrowroot" in text]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 
-from sayso.core.conditions import Facet, all_of, has
+from sayso.core.conditions import ANYTHING, Facet, all_of, has
 from sayso.core.enums import NoteType, Status
 from sayso.core.errors import Unavailable
 from sayso.core.records import Note, Turn
@@ -134,7 +134,8 @@ def _likeness(session: Session, embed: bool, text: str, others: list[str]) -> Se
     words, model = content(text), session.store.model
     # "Dark mode" and "light mode" are of one kind in any model's absence.
     shared = [float(bool(words & content(other))) for other in others]
-    if any(shared) or not embed:
+    # Any of these words may be local only.
+    if any(shared) or not embed or session.may_embed() is not ANYTHING:
         return shared
     try:
         space, vectors = model.embed([text, *others[:_COMPARED]])
