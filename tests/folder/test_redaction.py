@@ -54,3 +54,14 @@ def test_neither_is_silently_dropped_for_a_server(monkeypatch):
     monkeypatch.setenv("SAYSO_REDACT", f"python:{__name__}:hide_staff")
     with pytest.raises(sayso.InvalidInput, match="where the server runs"):
         sayso.open(url, token="key")
+
+
+def test_ids_and_paths_still_find_what_they_name(folder, embedder):
+    with sayso.open(folder, embedder=embedder, redact=lambda text: re.sub(r"\d", "#", text)) as m:
+        note, task = m.remember("Room 101").memory, m.tasks.create("Paint it")
+        saved = m.checkpoints.save("Painting", task=task.id, memory_ids=[note.id])
+        assert (saved.task_id, saved.memory_ids) == (task.id, [note.id])
+        asked = m.messages.send("everyone", "Which colour?")
+        assert m.messages.send("everyone", "Blue", reply_to=asked.id).reply_to == asked.id
+        first, second = (m.documents.upload(text, name="2027.md") for text in (b"One", b"Two"))
+        assert second.memory.id == first.memory.id

@@ -12,11 +12,14 @@ from sayso.governance.masking import is_secret_name, looks_secret, mask
 from sayso.memory.session import Session
 
 # These find or choose something, or are stored only as a digest.
-_NOT_STORED = {"id", "ids", "request_id", "external_id", "derived_from", "claim", "section"}
+_NOT_STORED = {
+    *("id", "ids", "derived_from", "memory_ids", "task", "reply_to", "claim", "section"),
+    *("request_id", "external_id"),
+}
 # The user's redaction leaves names alone, or nothing could be looked up by them again.
 _NAMES = {
     *("entity", "key", "thread", "alias", "target", "relation", "projects", "project", "type"),
-    *("to", "agent", "assignee", "author", "authority", "applies_to", "name"),
+    *("to", "agent", "assignee", "author", "authority", "applies_to", "name", "path"),
     *("role", "trust", "floor", "max_trust", "memory_type", "preset", "learn"),
 }
 # `outcome` is one of these in feedback, and a task's is free text.

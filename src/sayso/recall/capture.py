@@ -6,15 +6,12 @@ from dataclasses import replace
 from sayso.core.errors import Unavailable
 from sayso.core.inputs import TurnInput
 from sayso.core.recall_records import Strictness
-from sayso.core.recalled import without_recalled
 from sayso.core.records import Receipt
 from sayso.memory import threads
 from sayso.memory.session import Session
 from sayso.recall import compaction, learning
 from sayso.recall.presets import Preset
 from sayso.recall.proposals import Reach
-
-_ONLY_RECALLED = "[recalled memory]"
 
 
 def reach_of(learn: bool | Strictness) -> Reach:
@@ -30,10 +27,7 @@ def capture(
     preset: Preset,
     embed: bool,
 ) -> list[Receipt]:
-    stripped: list[TurnInput] = [
-        {**turn, "text": without_recalled(turn["text"]) or _ONLY_RECALLED} for turn in turns
-    ]
-    receipts, added = threads.extend(session, thread, stripped, embed=embed)
+    receipts, added = threads.extend(session, thread, turns, embed=embed)
     if not (learn and added):
         return receipts
     try:
