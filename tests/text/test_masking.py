@@ -144,3 +144,11 @@ def test_values_that_are_secrets():
     plain = ["rotated monthly", "unknown", "$DB_PASSWORD", "op://team/db/password", "2031-01-04"]
     plain += ["", "[masked password]", "prod-db-credentials", "~/.ssh/id_ed25519", "1Password"]
     assert [value for value in secret + plain if looks_secret(value)] == secret
+
+
+def test_a_keys_prefix_deep_inside_encoded_data_is_chance():
+    data = base64.urlsafe_b64encode(random.Random(1).randbytes(300)).decode()
+    token = "hf_" + jumble(34)
+    assert mask(f"{data}-{token}{data}").kinds == ()
+    for before in f"{data} ", f"{data}/", "deploy-" * 30, f"{hexadecimal(128)}_":
+        assert token not in mask(before + token).text

@@ -77,9 +77,15 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def _issuer(match: re.Match[str]) -> str | None:
     token = match["secret"]
-    if _compiled(_UNFILLED).search(token):
+    if _compiled(_UNFILLED).search(token) or _is_inside_encoded_data(match):
         return None
     return next(kind for kind, group in _GROUPS.items() if match[group])
+
+
+def _is_inside_encoded_data(match: re.Match[str]) -> bool:
+    """URL-safe base64 has `-` and `_`, after which a short prefix turns up by chance."""
+    before = match.string[max(match.start() - _ENCODED_RUN, 0) : match.start()]
+    return bool(_compiled(rf"[\w-]{{{_ENCODED_RUN}}}").fullmatch(before)) and is_jumbled(before)
 
 
 def _in_url(match: re.Match[str]) -> str | None:
@@ -125,6 +131,7 @@ def _is_code(value: str, following: str) -> bool:
 _MARKER = "[masked"
 _MOST_PASSES = 5
 _SHORT_VALUE = 100
+_ENCODED_RUN = 100
 _SHORTEST_KEY = 8
 _LONG_RUN = re.compile(r"[\w-]{20}", re.ASCII)
 _UNFILLED = (
