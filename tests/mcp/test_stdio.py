@@ -207,3 +207,16 @@ async def test_a_client_sees_local_only_memory_only_if_its_model_is_local():
     async with agent("far", "auto") as far, agent("near", "auto", "--local-model") as near:
         found = [(await call(each, "search", query="tablets"))["results"] for each in (far, near)]
     assert [len(each) for each in found] == [0, 1]
+
+
+@pytest.mark.anyio
+async def test_waiting_for_a_message_holds_up_no_write():
+    async with agent("ana", "auto", "--tools", "team") as client, anyio.create_task_group() as both:
+
+        async def answer():
+            await anyio.wait_all_tasks_blocked()
+            await call(client, "send_message", to="ana", body="Done")
+
+        both.start_soon(answer)
+        found = await call(client, "read_messages", wait=20)
+    assert [each["body"] for each in found["results"]] == ["Done"]

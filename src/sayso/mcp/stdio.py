@@ -100,7 +100,10 @@ async def _serve(
     readers, writer = anyio.CapacityLimiter(_READERS), anyio.CapacityLimiter(1)
 
     async def run(_: Request, tool: Tool, arguments: dict[str, Any]) -> Reply:
-        limiter = readers if tool.effect is Effect.READS else writer
+        limiter: anyio.CapacityLimiter | None = readers if tool.effect is Effect.READS else writer
+        if arguments.get("wait"):
+            # It takes no turn, since what it waits for may be one of this client's own writes.
+            limiter = None
         return await anyio.to_thread.run_sync(
             store.call, tool, arguments, abandon_on_cancel=True, limiter=limiter
         )
