@@ -118,3 +118,9 @@ def test_only_the_owners_key_anchors_and_rotates_and_other_keys_work_on(site):
     assert owner.signing.rotate().public_key != anchor["public_key"]
     assert service.get(note.id) == note
     assert owner.verify(anchor=anchor).problems == []
+
+
+def test_feedback_on_a_shared_document_goes_into_the_keys_own_project(site):
+    shared = site.owner.documents.put("Firing", "Preheat.", projects=["borealis", "atlas"]).memory
+    report = site.memory(projects=["atlas"]).feedback(shared.id, "worked").memory
+    assert report.projects == ["atlas"]

@@ -35,7 +35,8 @@ def record(change: Change, memory_id: str, result: Result, note: str | None) -> 
         "about": memory_topic(subject["id"]),
         "outcome": _word(result),
     }
-    projects = json.loads(subject["projects"])[:1] if change.caller.project is None else None
+    own = change.gate.shown_projects(json.loads(subject["projects"]))
+    projects = own[:1] if change.caller.project is None else None
     text = report_text(subject["id"], result, note)
     draft = change.draft(Kind.NOTE, text, {"type": NoteType.EPISODE}, given, projects or None)
     draft["private_to"] = subject["private_to"]
