@@ -21,7 +21,8 @@ from sayso.core.errors import Forbidden, InvalidInput, NotFound, Unauthenticated
 from sayso.core.records import Key
 from sayso.governance import keys
 from sayso.governance.caller import OWNER_NAME, SYSTEM_NAME, Caller
-from sayso.governance.oauth import Record, RecordKind, Records, hashed, reading, writing
+from sayso.governance.keys import hashed
+from sayso.governance.oauth import Record, RecordKind, Records, reading, writing
 from sayso.governance.principals import Principals
 from sayso.journal.chain import Journal
 from sayso.settings import DEFAULT_AGENT, DEFAULT_TENANT

@@ -2,7 +2,6 @@
 
 import hmac
 import json
-import re
 import secrets
 from typing import Any
 
@@ -20,8 +19,6 @@ from sayso.journal.ledger import Snapshot, of_tenant
 from sayso.store.tables import Row
 from sayso.store.team_tables import invites
 
-# Shaped like a key's token, so that whatever masks the one masks the other.
-_CODE = re.compile(r"sayso_([0-9a-f]{32})_([\w-]{43})", re.ASCII)
 _REFUSED = "This invite is unknown, used, expired or revoked. Ask the store's owner for another."
 
 
@@ -88,7 +85,8 @@ def redeem(journal: Journal, code: str) -> NewKey:
 
 
 def _open_invite(snapshot: Snapshot, code: str) -> Row:
-    parts = _CODE.fullmatch(code)
+    # Shaped like a key's token, so that whatever masks the one masks the other.
+    parts = keys.TOKEN.fullmatch(code)
     row = parts and snapshot.find(invites.c.id, parts[1])
     is_genuine = parts and row and hmac.compare_digest(row["secret_sha256"], keys.hashed(parts[2]))
     if not (row and is_genuine and keys.works(row, snapshot.now)):

@@ -24,7 +24,7 @@ from sayso.journal.ledger import Ledger, Snapshot, of_tenant
 from sayso.store.tables import Row, keys
 from sayso.store.team_tables import invites
 
-_TOKEN = re.compile(r"sayso_([0-9a-f]{32})_([\w-]{43})", re.ASCII)
+TOKEN = re.compile(r"sayso_([0-9a-f]{32})_([\w-]{43})", re.ASCII)
 _REFUSED = "This key is unknown, expired or revoked. Ask the store's owner for another."
 
 
@@ -96,7 +96,7 @@ def revoke(journal: Journal, owner: Caller, id_or_name: str) -> Key:
 
 def authenticate(journal: Journal, token: str) -> tuple[Caller, Key]:
     """Ask the database every time, so that revoking a key takes effect at once everywhere."""
-    if not (parts := _TOKEN.fullmatch(token)):
+    if not (parts := TOKEN.fullmatch(token)):
         raise Unauthenticated(_REFUSED)
     row = _working_key(journal, parts[1])
     if not hmac.compare_digest(row["secret_sha256"], hashed(parts[2])):
@@ -198,12 +198,13 @@ def _described(row: Row) -> dict[str, Any]:
     }
 
 
-def open_entry(ledger: Ledger, owner: Caller, action: str, key_id: str) -> None:
+def open_entry(ledger: Ledger, owner: Caller, action: str, subject: str) -> None:
+    """Open an entry of the store-wide chain in the owner's name."""
     principals = Principals(ledger, owner)
-    ledger.open_entry(principals.own_id, action, key_id)
+    ledger.open_entry(principals.own_id, action, subject)
     principals.enrol(ledger)
 
 
 def hashed(secret: str) -> str:
     # The secret is 256 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(secret.encode()).hexdigest()
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -4,7 +4,6 @@ A record is found by a secret of which only the hash is stored. One that has exp
 seal is broken, is as if absent, and absence never grants anything.
 """
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from sqlalchemy import delete, func, select
 
 from sayso.core.names import to_json
 from sayso.core.times import FOREVER
+from sayso.governance.keys import hashed
 from sayso.journal.chain import STORE_WIDE, Journal
 from sayso.journal.ledger import Snapshot
 from sayso.store.oauth_tables import oauth_records
@@ -111,7 +111,3 @@ def writing(journal: Journal) -> Iterator[Records]:
     """One writer at a time across all servers, which is what makes a code single-use."""
     with journal.write(STORE_WIDE) as ledger:
         yield Records(ledger)
-
-
-def hashed(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -4,14 +4,14 @@ Each changes the register first, then every tenant, and then the register again.
 interrupted is finished by running it once more.
 """
 
-from dataclasses import replace
 from functools import partial
 
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.signing_records import SigningKey, SigningStatus
 from sayso.core.times import to_datetime, to_micros
 from sayso.governance.caller import Caller
-from sayso.governance.principals import SYSTEM_ID, Principals
+from sayso.governance.keys import open_entry
+from sayso.governance.principals import SYSTEM_ID
 from sayso.journal import carrying
 from sayso.journal.chain import STORE_WIDE, Journal
 from sayso.journal.key_sources import MAKE_A_KEY, KeySource, ManagedSource, new_secret
@@ -119,6 +119,4 @@ def _tenants(journal: Journal) -> list[str]:
 
 
 def _record(owner: Caller, action: str, ledger: Ledger) -> None:
-    principals = Principals(ledger, replace(owner, tenant=STORE_WIDE))
-    ledger.open_entry(principals.own_id, action, ledger.keyring.key_id)
-    principals.enrol(ledger)
+    open_entry(ledger, owner, action, ledger.keyring.key_id)
