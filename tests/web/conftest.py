@@ -9,6 +9,7 @@ from sayso.core.enums import Role
 from sayso.governance.caller import Caller
 from sayso.settings import load_settings
 from sayso.stores import open_store
+from tests.backends import postgres
 from tests.server.serving import shared_server
 from tests.web import demo
 
@@ -73,7 +74,12 @@ def _value_of(control):
 
 @pytest.fixture
 def served(request, tmp_path, embedder, clock):
-    with closing(open_store(load_settings(tmp_path / "store"), embedder, clock)) as store:
+    with ExitStack() as ends:
+        place = tmp_path / "store"
+        if getattr(request, "param", None) == "postgres":
+            schema = ends.enter_context(postgres.empty_schema(request))
+            place = postgres.with_parameters(postgres.server_url(), schema=schema)
+        store = ends.enter_context(closing(open_store(load_settings(place), embedder, clock)))
         yield shared_server(request.config, store)
 
 

@@ -155,6 +155,7 @@ def fill_with_markup(owner, clock):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("served", ["sqlite", "postgres"], indirect=True)
 def test_markup_in_any_stored_field_shows_as_text(owner, clock, reader):
     fill_with_markup(owner, clock)
     me = reader()
