@@ -25,9 +25,12 @@ def test_a_change_to_any_column_of_any_row_fails_verify(note, owner, sql):
     checked = 0
     for table in [*(table.name for table in GOVERNED), "journal"]:
         for column in [row[1] for row in sql(f"PRAGMA table_info({table})")]:
-            last = f"rowid = (SELECT max(rowid) FROM {table})"
+            # The row is found again by a column that is its alone, and is not the edited one.
+            own = ["mac", "wrote"] if table == "journal" else ["seal", "salt"]
+            witness = own[column == own[0]]
+            last = f"{witness} = (SELECT {witness} FROM saved)"
             changed = sql(
-                "CREATE TABLE saved AS SELECT rowid AS at_row, * FROM " + f"{table} WHERE {last}",
+                f"CREATE TABLE saved AS SELECT * FROM {table} ORDER BY seq DESC LIMIT 1",
                 f"""UPDATE {table} SET "{column}" = CASE typeof("{column}") WHEN 'integer'
                     THEN "{column}" + 1000 ELSE 'edited' END WHERE {last} RETURNING 1""",
             )

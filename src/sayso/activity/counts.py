@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, case
 
-from sayso.store.activity_store import ActivityStore, upsert
+from sayso.store.activity_store import ActivityStore
 from sayso.store.activity_tables import calls, lines, reads
-from sayso.store.prepared import Prepared
+from sayso.store.prepared import Prepared, upsert
 from sayso.store.tables import Row, as_rows
 
 DAY = 86_400 * 10**6

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from secrets import token_hex
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -138,7 +137,7 @@ class _Tenant:
         self._vectors = VectorReader()
         self._rules: list[Rule] = []
         self._entries = 0
-        self._seals: list[bytes] = []
+        self._rows = 0
         self._characters = 0
         self._topics: defaultdict[str, list[str]] = defaultdict(list)
         self._view: View | None = None
@@ -169,7 +168,7 @@ class _Tenant:
         elif table is tenants:
             self._rules = _checked_rules(_RULES.validate_json(row["rules"] or "[]"), False)
         else:
-            if not self._seals:
+            if not self._rows:
                 self._ledger.open_entry(SYSTEM_ID, CARRIED, self._ledger.keyring.key_id)
             if table is memories:
                 row = self._take_memory(row, line.get("passages"))
@@ -203,20 +202,15 @@ class _Tenant:
         return row
 
     def _seal(self, table: Table, row: dict[str, Any]) -> None:
-        ledger, keyring = self._ledger, self._ledger.keyring
-        row |= {"tenant": ledger.tenant, "salt": token_hex(16), "key_id": keyring.key_id}
-        row["seal"] = keyring.seal(table.name, row)
-        ledger.insert_derived(table, [row])
-        self._seals.append(row["seal"])
+        self._ledger.insert(table, row, seq=row["seq"])
+        self._rows += 1
         self._characters += len(row.get("text") or "")
-        if len(self._seals) == _ROWS_PER_STEP or self._characters > _CHARACTERS_PER_STEP:
+        if self._rows == _ROWS_PER_STEP or self._characters > _CHARACTERS_PER_STEP:
             self._step()
 
     def _step(self) -> None:
         """Write what is held, and go on with a new ledger in the same transaction."""
         ledger = self._ledger
-        if self._seals:
-            ledger.account(wrote=self._seals)
         for keys in chunks(self._topics):
             listed = topics.select().where(*_ON_TOPICS)
             found = ledger.execute(listed, keys=keys).all()
@@ -227,7 +221,7 @@ class _Tenant:
             ledger.insert_derived(topics, rows)
         ledger.finish()
         self._ledger = Ledger(ledger.connection, ledger.tenant, ledger.keyring, self._now)
-        self._seals, self._characters, self._view = [], 0, None
+        self._rows, self._characters, self._view = 0, 0, None
         self._topics.clear()
         self._unembedded.missed.clear()
 

@@ -8,6 +8,8 @@ Clock = Callable[[], datetime]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
+DAY = 86_400 * 10**6
+
 # Later than any datetime, so "never expires" needs no special case in a comparison.
 FOREVER = 2**58
 

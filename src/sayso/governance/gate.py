@@ -5,7 +5,17 @@ Every read applies one of these before any limit, so what is hidden looks like w
 
 from functools import cached_property
 
-from sayso.core.conditions import ANYTHING, SHARED, Condition, Facet, Within, all_of, has, holds
+from sayso.core.conditions import (
+    ANYTHING,
+    SHARED,
+    Condition,
+    Facet,
+    Not,
+    Within,
+    all_of,
+    has,
+    holds,
+)
 from sayso.core.enums import Status
 from sayso.core.errors import Forbidden
 from sayso.governance.caller import Caller
@@ -13,6 +23,7 @@ from sayso.governance.rules import Rules
 from sayso.store.tables import Row
 
 ACTIVE = has(Facet.STATUS, Status.ACTIVE)
+UNPURGED = Not(has(Facet.STATUS, Status.PURGED))
 
 
 class Gate:
@@ -46,6 +57,11 @@ class Gate:
     def readable(self) -> Condition:
         """What a default read returns."""
         return all_of(self.active, self.unexpired)
+
+    @property
+    def goes_by_kind_and_place(self) -> bool:
+        """Tell whether `active` looks at no more of a memory than what a purge would leave."""
+        return self.by_rules is ANYTHING and not self._caller.scopes.name_entities
 
     @property
     def may_leave(self) -> Condition:

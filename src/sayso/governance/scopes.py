@@ -53,6 +53,10 @@ class Scopes:
     def allow_reading(self) -> bool:
         return any(self.allow_some(resource, "read") for resource in RESOURCE_OF.values())
 
+    @property
+    def name_entities(self) -> bool:
+        return any(scope.entities for scope in self._scopes)
+
     def condition(self, action: Action) -> Condition:
         """Select the memories on which the action is allowed."""
         if self == UNRESTRICTED:

@@ -62,6 +62,7 @@ def reseal(journal: Journal, tenant: str, actor: str) -> None:
         while rows := walk.step(ledger):
             ledger.open_entry(actor, CARRIED, ledger.keyring.key_id)
             _seal_again(ledger, rows)
+        ledger.tally.recount(ledger.connection, tenant)
     if journal.heads:
         with journal.read(tenant) as snapshot:
             journal.heads.write(tenant, Noted(snapshot.head(), snapshot.chain_id()))

@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 
 from sayso.core.errors import Unavailable
+from sayso.journal.derived import UNCITE, Tally, citations_in
 from sayso.journal.heads import GENESIS, Head
 from sayso.journal.signing import Keyring
 from sayso.store import tables
@@ -50,6 +51,9 @@ _NEWEST_ENTRY = Prepared(
 _FIRST_MAC = Prepared(of_tenant(journal, journal.c.mac).order_by(journal.c.seq).limit(1))
 _MACS_AT = Prepared(
     of_tenant(journal, journal.c.seq, journal.c.mac).where(is_among(journal.c.seq, "seqs"))
+)
+_TIMES_AT = Prepared(
+    of_tenant(journal, journal.c.seq, journal.c.at).where(is_among(journal.c.seq, "seqs"))
 )
 
 
@@ -194,6 +198,7 @@ class Ledger(Snapshot):
         self._entries: list[dict[str, Any]] = []
         self._buffer: defaultdict[Table, list[Row]] = defaultdict(list)
         self._known: dict[Column[Any], dict[str, Row | None]] = {}
+        self.tally = Tally()
         self.start = self.head()
 
     @property
@@ -218,8 +223,9 @@ class Ledger(Snapshot):
         if self.seq == 1:
             self.insert(tables.tenants, {"created_at": self.now})
 
-    def insert(self, table: Table, fields: Row) -> Row:
-        row = self._sealed(table, fields)
+    def insert(self, table: Table, fields: Row, *, seq: int | None = None) -> Row:
+        """`seq` is for a row that an earlier entry wrote in another store."""
+        row = self._sealed(table, fields, seq)
         self._buffer[table].append(row)
         self._note(table, None, row)
         return row
@@ -279,6 +285,10 @@ class Ledger(Snapshot):
             head = Head(entry["seq"], entry["mac"])
         self._buffer[journal].extend(self._entries)
         self._flush()
+        times = {entry["seq"]: entry["at"] for entry in self._entries}
+        if earlier := self.tally.entries - times.keys():
+            times.update(self.fetch(_TIMES_AT, seqs=earlier))
+        self.tally.save(self.connection, self.tenant, times)
         self._head = head
         return head
 
@@ -289,12 +299,12 @@ class Ledger(Snapshot):
             "written. Run `sayso verify`."
         )
 
-    def _sealed(self, table: Table, fields: Row) -> Row:
+    def _sealed(self, table: Table, fields: Row, seq: int | None = None) -> Row:
         row = {
             **_blank(table),
             **fields,
             "tenant": self.tenant,
-            "seq": self.seq,
+            "seq": seq or self.seq,
             "salt": os.urandom(_SALT_BYTES).hex(),
             "key_id": self.keyring.key_id,
         }
@@ -303,6 +313,13 @@ class Ledger(Snapshot):
         return row
 
     def _note(self, table: Table, old: Row | None, new: Row | None) -> None:
+        if table is tables.memories:
+            self.tally.count(old, -1)
+            self.tally.count(new, 1)
+        elif table is tables.versions and (old and old["cites"]) != (new and new["cites"]):
+            if stale := list(citations_in(old)):
+                self.change(UNCITE, stale)
+            self._buffer[tables.citations].extend(citations_in(new))
         for column, known in self._known.items():
             if column.table is table:
                 if old is not None:

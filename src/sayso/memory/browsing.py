@@ -1,7 +1,5 @@
 """Reading memories of any kind: by id, by version, and by filter."""
 
-from sqlalchemy import func
-
 from sayso.core.conditions import (
     Among,
     Condition,
@@ -21,12 +19,12 @@ from sayso.core.names import fold
 from sayso.core.records import AnyMemory, Page
 from sayso.core.times import optional_micros, to_micros
 from sayso.core.trust import EXTERNAL, to_thousandths
-from sayso.journal.ledger import of_tenant
+from sayso.governance.gate import UNPURGED
 from sayso.memory import entities, standing
 from sayso.memory.aliases import Aliases
+from sayso.memory.counting import readable_counts
 from sayso.memory.rows import content_of, path_label, title_label
 from sayso.memory.view import View
-from sayso.store.database import where
 from sayso.store.tables import Row, memories
 
 
@@ -66,7 +64,7 @@ def get(view: View, memory_id: str, version: int | None) -> AnyMemory:
 
 
 def history(view: View, memory_id: str) -> Page[AnyMemory]:
-    unpurged = all_of(view.gate.known, Not(has(Facet.STATUS, Status.PURGED)))
+    unpurged = all_of(view.gate.known, UNPURGED)
     row = view.memory(memory_id, unpurged if view.caller.is_owner else view.gate.readable)
     return view.page(_history(view, row))
 
@@ -125,9 +123,7 @@ def _rejected(view: View, page: list[AnyMemory]) -> set[str]:
 
 
 def counts(view: View) -> dict[str, int]:
-    query = (
-        of_tenant(memories, memories.c.kind, func.count())
-        .where(where(view.gate.readable, memories))
-        .group_by(memories.c.kind)
-    )
-    return dict.fromkeys(map(str, Kind), 0) | dict(view.snapshot.execute(query).all())
+    by_kind = dict.fromkeys(map(str, Kind), 0)
+    for kind, _, count in readable_counts(view):
+        by_kind[kind] += count
+    return by_kind

@@ -4,8 +4,6 @@ import json
 from collections import Counter, defaultdict
 from typing import Any
 
-from sqlalchemy import func
-
 from sayso.core.conditions import all_of
 from sayso.core.errors import Forbidden
 from sayso.core.inputs import Filters
@@ -15,6 +13,7 @@ from sayso.governance.screening import screen
 from sayso.journal.ledger import of_tenant
 from sayso.memory.browsing import wanted
 from sayso.memory.change import Change
+from sayso.memory.counting import readable_counts
 from sayso.memory.view import View
 from sayso.store.database import where
 from sayso.store.tables import Row, memories, projects
@@ -43,12 +42,7 @@ def _descriptions(view: View) -> dict[str, Row]:
 
 def _counts(view: View) -> defaultdict[str, dict[str, int]]:
     counts: defaultdict[str, dict[str, int]] = defaultdict(Counter)
-    query = (
-        of_tenant(memories, memories.c.projects, memories.c.kind, func.count())
-        .where(where(view.gate.readable, memories))
-        .group_by(memories.c.projects, memories.c.kind)
-    )
-    for names, kind, count in view.snapshot.execute(query):
+    for kind, names, count in readable_counts(view):
         for name in json.loads(names):
             counts[name][kind] += count
     return counts

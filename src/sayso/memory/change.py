@@ -295,7 +295,7 @@ class Change(View):
         return Receipt(outcome=outcome, memory=record, reason=reason, warnings=warnings)
 
     def expect_requests(self, items: Iterable[Common]) -> None:
-        ids = [self._receipt_id(given) for item in items if (given := item.get("request_id"))]
+        ids = [self.receipt_id(given) for item in items if (given := item.get("request_id"))]
         self.ledger.expect(receipts.c.id, ids)
 
     def once(
@@ -304,10 +304,7 @@ class Change(View):
         """Decide, unless the arguments' `request_id` was seen before: then repeat its receipt."""
         if not (request_id := arguments.get("request_id")):
             return decide()
-        receipt_id = self._receipt_id(request_id)
-        request = digest(
-            json.dumps([operation, self.caller.project, arguments], sort_keys=True, default=str)
-        )
+        receipt_id, request = self.receipt_id(request_id), self.request(operation, arguments)
         if first := self.ledger.find(receipts.c.id, receipt_id):
             if not first["receipt"]:
                 purged = self.memory(first["subject"], ANYTHING)
@@ -315,19 +312,17 @@ class Change(View):
             if first["request"] != request:
                 raise InvalidInput(f"request_id: {request_id!r} was used for a different write")
             return self._with_text(_receipts().validate_json(first["receipt"]))
-        before = self.ledger.seq
         receipt = decide()
-        # A call that changed nothing is safe to repeat as it is.
-        if self.ledger.seq != before:
-            saved = {
-                "id": receipt_id,
-                "request": request,
-                "subject": receipt.memory.id,
-                "receipt": _receipts().dump_json(_without_text(receipt)).decode(),
-                "recorded_at": self.now,
-            }
-            self.ledger.insert(receipts, saved)
+        saved = _receipts().dump_json(_without_text(receipt)).decode()
+        self.keep_receipt(receipt_id, request, receipt.memory.id, saved)
         return receipt
+
+    def keep_receipt(self, receipt_id: str, request: str, subject: str, receipt: str) -> None:
+        """Also for a call that changed nothing, which a retry might find something to change."""
+        if self.ledger.seq == self.ledger.start.seq:
+            self.open_entry("request.noted", "")
+        saved = {"id": receipt_id, "request": request, "subject": subject, "receipt": receipt}
+        self.ledger.insert(receipts, {**saved, "recorded_at": self.now})
 
     def _with_text(self, receipt: Receipt) -> Receipt:
         memory = receipt.memory
@@ -336,8 +331,12 @@ class Change(View):
                 return replace(receipt, memory=replace(memory, text=version["text"]))
         return receipt
 
-    def _receipt_id(self, request_id: str) -> str:
+    def receipt_id(self, request_id: str) -> str:
         return digest(self.principals.own_id, request_id)
+
+    def request(self, operation: str, arguments: Mapping[str, Any]) -> str:
+        asked = [operation, self.caller.project, arguments]
+        return digest(json.dumps(asked, sort_keys=True, default=str))
 
     def _add_version(self, memory: Row, act: Act, given: Row) -> None:
         version = {

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, FromClause, and_, exists, or_
+from sqlalchemy import ColumnElement, FromClause, and_, exists, func, or_, union_all
 
 from sayso.core import trust
 from sayso.core.conditions import Facet, all_of, has
@@ -198,18 +198,21 @@ def _open_cases(view: View) -> list[_Case]:
             and_(twin.c.id != memories.c.id, or_(*map(_met_an_authority, (twin, memories)))),
         ),
     )
-    is_aliased = or_(
-        *(
-            memories.c.entity.in_(of_tenant(links, end).where(links.c.kind == ALIAS))
-            for end in (links.c.source_label, links.c.target_label)
-        )
+    # Only the index of facts is read to find the questions that have several answers.
+    entity = memories.c.entity
+    questions = of_tenant(memories, entity).where(entity.is_not(None)).correlate(None)
+    repeated = questions.group_by(entity, memories.c.key).having(func.count() > 1)
+    aliased = (
+        entity.in_(of_tenant(links, end).where(links.c.kind == ALIAS))
+        for end in (links.c.source_label, links.c.target_label)
     )
-    suspects = of_tenant(memories).where(
-        memories.c.entity.is_not(None),
-        where(view.gate.readable, memories),
-        or_(where(has(Facet.DISPUTED, "yes"), memories), has_twin, is_aliased),
+    readable = of_tenant(memories).where(where(view.gate.readable, memories))
+    suspects = (
+        memories.c.contested.is_not(None),
+        and_(entity.in_(repeated), has_twin),
+        *aliased,
     )
-    return _cases(view, view.snapshot.rows(memories, suspects))
+    return _cases(view, view.snapshot.rows(memories, union_all(*map(readable.where, suspects))))
 
 
 def _met_an_authority(facts: FromClause) -> ColumnElement[bool]:

@@ -24,7 +24,7 @@ def hand_down(change: "Change", old: Row, new: Row) -> None:
     had, has = (set(json.loads(lineage_of([row]) or "[]")) for row in (old, new))
     if not (gained := has - had):
         return
-    heirs = {heir for heir, _ in lineage.citations(change, [new], deep=True)} - {new["id"]}
+    heirs = lineage.descendants(change, [new], deep=True) - {new["id"]}
     for heir in change.ledger.find_all(memories.c.id, heirs):
         inherited = set(json.loads(heir["lineage"] or "[]"))
         # One that only a repeat ties to it has no parents, and stands by itself.

@@ -2,12 +2,13 @@
 
 import json
 
-from sayso.core.conditions import Facet, Not, all_of, has, holds
+from sayso.core.conditions import all_of, holds
 from sayso.core.enums import Kind, Outcome, Status
 from sayso.core.governance_records import Deed, Provenance
 from sayso.core.records import AnyMemory, Claim, Fact, Note
 from sayso.core.times import to_datetime
 from sayso.core.trust import EXTERNAL, to_fraction
+from sayso.governance.gate import UNPURGED
 from sayso.memory import lineage, standing
 from sayso.memory.fold import FactState
 from sayso.memory.note_disputes import as_claim
@@ -23,7 +24,7 @@ _MOST_RELATIVES = 200
 def why(view: View, memory_id: str) -> Provenance:
     """The owner also sees what was revoked, and asks about a memory of any status."""
     is_owner = view.caller.is_owner
-    unpurged = all_of(view.gate.known, Not(has(Facet.STATUS, Status.PURGED)))
+    unpurged = all_of(view.gate.known, UNPURGED)
     gate = unpurged if is_owner else view.gate.readable
     row = view.memory(memory_id, gate)
     memory = view.record(row)
@@ -44,7 +45,7 @@ def why(view: View, memory_id: str) -> Provenance:
             view.snapshot.warn(f"Only the first {most} of {len(rows):,} are listed.")
         return view.records(sorted(rows, key=lambda each: each["created_seq"])[:most])
 
-    children = {child for child, _ in lineage.citations(view, [row], deep=True)} - {row["id"]}
+    children = lineage.descendants(view, [row], deep=True) - {row["id"]}
     return Provenance(
         memory=memory,
         steps=steps,

@@ -12,7 +12,7 @@ import orjson
 
 from sayso.core import limits
 from sayso.core.conditions import SHARED, Facet, label, metadata_labels
-from sayso.core.enums import Kind, Status
+from sayso.core.enums import PROFILE_TYPES, Kind, NoteType, Status
 from sayso.core.markdown import outline
 from sayso.core.names import digest, entity_type, fold, short_id, to_json
 from sayso.memory.fold import Claim, FactState, Rival, Span
@@ -27,7 +27,9 @@ CONTENT = tuple(
     and column.name not in ("tenant", "id", "seq", "salt", "key_id", "seal", "status")
 )
 
+_GROUND_RULES = (NoteType.DIRECTIVE, *PROFILE_TYPES)
 
+_DISPUTED = label(Facet.DISPUTED, "yes")
 _FROM_TURNS = label(Facet.INHERITED, label(Facet.KIND, Kind.TURN))
 _FILE_EXTENSION = re.compile(r"\.(?:md|mdx|markdown|txt|rst|html?|pdf|docx)$")
 
@@ -179,20 +181,17 @@ def completed(row: Row) -> dict[str, Any]:
         }
     labels = " ".join(dict.fromkeys(_labels(row, details)))
     done = {**row, **lookups, "short_id": short_id(row["id"]), "labels": labels}
+    is_active = row["status"] == Status.ACTIVE
+    done["ground_rule"] = _ground_rule(row, details) if is_active else None
+    done["contested"] = 1 if _DISPUTED in labels else None
     # A turn keeps its external id in the trash, so that importing again does not revive it.
-    if row["status"] != Status.ACTIVE and row["kind"] != Kind.TURN:
+    if not is_active and row["kind"] != Kind.TURN:
         done["identity"] = None
     return done
 
 
 def tombstone(row: Row) -> dict[str, Any]:
     """Return what a purge leaves: the id, the place, who wrote it and when, and no word of it."""
-    labels = [
-        label(Facet.KIND, row["kind"]),
-        label(Facet.STATUS, Status.PURGED),
-        label(Facet.PRIVATE_TO, row["private_to"] or SHARED),
-        *(label(Facet.PROJECT, name) for name in orjson.loads(row["projects"]) or [SHARED]),
-    ]
     kept = ("private_to", "identity") if row["kind"] == Kind.TURN else ("private_to",)
     return {
         **{
@@ -204,9 +203,29 @@ def tombstone(row: Row) -> dict[str, Any]:
         **dict.fromkeys(("tags", "parents"), "[]"),
         "text": "",
         "status": Status.PURGED.value,
-        "labels": " ".join(labels),
+        "labels": outer_labels({**row, "status": Status.PURGED}),
         "at": row["recorded_at"],
     }
+
+
+def outer_labels(row: Row) -> str:
+    """Return the labels of a memory's kind, status and place, which say nothing of its content."""
+    labels = [
+        label(Facet.KIND, row["kind"]),
+        label(Facet.STATUS, row["status"]),
+        label(Facet.PRIVATE_TO, row["private_to"] or SHARED),
+        *(label(Facet.PROJECT, name) for name in orjson.loads(row["projects"]) or [SHARED]),
+    ]
+    return " ".join(labels)
+
+
+def _ground_rule(row: Row, details: Row) -> str | None:
+    """Return the type under which a brief shows the memory, if it does."""
+    if row["kind"] == Kind.NOTE:
+        return details["type"] if details["type"] in _GROUND_RULES else None
+    is_learned = row["kind"] == Kind.FACT and "learned_as" in row["metadata"]
+    learned_as = json.loads(row["metadata"]).get("learned_as") if is_learned else None
+    return learned_as if learned_as in PROFILE_TYPES else None
 
 
 def _labels(row: Row, details: Row) -> Iterator[str]:
@@ -232,7 +251,7 @@ def _labels(row: Row, details: Row) -> Iterator[str]:
     elif row["kind"] == Kind.DOCUMENT:
         yield label(Facet.REVIEW_STATUS, details["review_status"])
     elif row.get("state") and any(each.contested for each in load_state(row).rivals.values()):
-        yield label(Facet.DISPUTED, "yes")
+        yield _DISPUTED
 
 
 def _selectable(row: Row, details: Row) -> Iterator[str]:

@@ -79,7 +79,7 @@ def _outranks(change: Change, row: Row) -> bool:
 
 def _learned(change: Change, parents: list[Row]) -> Iterator[Row]:
     """Yield what Sayso itself made of these memories, and nobody else has since stated."""
-    children = {child for child, _ in lineage.citations(change, parents, deep=False)}
+    children = lineage.descendants(change, parents, deep=False)
     places = {(parent["projects"], parent["private_to"]) for parent in parents}
     for row in change.ledger.find_all(memories.c.id, children):
         is_learned = "learned_by" in json.loads(row["metadata"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from sayso.core import trust
-from sayso.core.conditions import ANYTHING, Among, Condition, Facet, Within, all_of, any_of, has
+from sayso.core.conditions import Within, all_of
 from sayso.core.enums import PROFILE_TYPES, Kind, NoteType, SearchMode
 from sayso.core.recall_records import Context
 from sayso.core.recalled import without_recalled
@@ -16,7 +16,7 @@ from sayso.memory.session import Session
 from sayso.memory.view import View
 from sayso.recall import running
 from sayso.recall.block import Item, Section, item_for, pack
-from sayso.recall.derived import speaker_entity, with_metadata
+from sayso.recall.derived import speaker_entity
 from sayso.recall.entities import facts_of
 from sayso.recall.finding import Asked, Finder, Found, ask
 from sayso.recall.outdated import Outdated, successor
@@ -29,13 +29,11 @@ from sayso.store.tables import memories
 from sayso.team import briefing
 
 _DIRECTIVES = "The owner's directives: the exception, follow these"
-_IS_DIRECTIVE = has(Facet.NOTE_TYPE, NoteType.DIRECTIVE)
 _ABOUT_ME = re.compile(r"\bwho am i\b|\b(?:know|remember|tell me) about (?:me|myself)\b", re.I)
 
 # Fewer tokens than any item takes, so that a budget says how many are worth fetching.
 _TOKENS_PER_ITEM = 30
 _MOST_ITEMS = 200
-_MOST_NARROWED = 1_000
 _SEEN_TAIL = 2_000
 
 
@@ -77,11 +75,10 @@ def _block(session: Session, request: Request, *, is_brief: bool) -> Context:
         directives = [item for item in knowledge if item.is_directive]
         profile, team = [], []
         if is_brief or _ABOUT_ME.search(message):
-            among = _ground_rules(view)
-            profile = _profile(view, among, knowledge, request.limit)
+            profile = _profile(view, knowledge, request.limit)
             if is_brief:
                 team = _team(view, message, request.thread)
-                directives += _standing(view, all_of(among, _IS_DIRECTIVE), _MOST_ITEMS)
+                directives += _standing(view, NoteType.DIRECTIVE, _MOST_ITEMS)
         turns = [item for item in found.turns if not _is_shown_by(item, in_thread)]
         sections = [
             Section(_DIRECTIVES, directives),
@@ -126,17 +123,9 @@ def _corrections(session: Session, view: View, seen: Seen) -> list[Item]:
     return [item_for(memory) for memory in changed if not isinstance(memory, Turn)]
 
 
-def _ground_rules(view: View) -> Condition:
-    """Narrow the search for directives and the profile in one scan, and not one a type."""
-    wanted = any_of(_IS_DIRECTIVE, *map(_of_type, PROFILE_TYPES))
-    query = of_tenant(memories, memories.c.id).where(where(wanted, memories))
-    ids = view.snapshot.execute(query.limit(_MOST_NARROWED + 1)).scalars().all()
-    return Among(frozenset(ids)) if len(ids) <= _MOST_NARROWED else ANYTHING
-
-
-def _profile(view: View, among: Condition, relevant: list[Item], limit: int) -> list[Item]:
+def _profile(view: View, relevant: list[Item], limit: int) -> list[Item]:
     """Put first what bears on the task, and take the types in turn so that none is crowded out."""
-    by_type = [_standing(view, all_of(among, _of_type(each)), limit) for each in PROFILE_TYPES]
+    by_type = [_standing(view, each, limit) for each in PROFILE_TYPES]
     by_type.append([item_for(fact) for fact in facts_of(view, [speaker_entity(None)])[:limit]])
     mixed = [item for items in zip_longest(*by_type) for item in items if item]
     mixed.sort(key=lambda item: -item.memory.trust if item.memory else 0)
@@ -148,16 +137,12 @@ def _profile(view: View, among: Condition, relevant: list[Item], limit: int) -> 
     return [*pertinent, *mixed]
 
 
-def _of_type(note_type: NoteType) -> Condition:
-    learned_fact = all_of(with_metadata("learned_as", note_type), has(Facet.KIND, Kind.FACT))
-    return any_of(has(Facet.NOTE_TYPE, note_type), learned_fact)
-
-
-def _standing(view: View, wanted: Condition, limit: int) -> list[Item]:
+def _standing(view: View, ground_rule: NoteType, limit: int) -> list[Item]:
     """Return the most trusted, and of those the newest. Outside sources set no ground rules."""
-    # The rarest label goes first, since a folder's database tests each row in this order.
-    condition = all_of(wanted, view.gate.readable, Within("trust", trust.EXTERNAL + 1))
-    query = of_tenant(memories).where(memories.c.kind != Kind.TURN, where(condition, memories))
+    condition = all_of(view.gate.readable, Within("trust", trust.EXTERNAL + 1))
+    query = of_tenant(memories).where(
+        memories.c.ground_rule == ground_rule.value, where(condition, memories)
+    )
     query = query.order_by(memories.c.trust.desc(), memories.c.seq.desc()).limit(limit)
     rows = view.snapshot.rows(memories, query)
     facts = standing.settled(view, [row for row in rows if row["kind"] == Kind.FACT])

@@ -6,9 +6,9 @@ which is how indexes in other processes learn of the new vectors.
 
 from sqlalchemy import exists, func, select
 
-from sayso.core.conditions import ANYTHING, Condition, Facet, Not, all_of, has, holds
-from sayso.core.enums import Status
+from sayso.core.conditions import ANYTHING, Condition, all_of, holds
 from sayso.core.records import Reindexed
+from sayso.governance.gate import UNPURGED
 from sayso.governance.principals import SYSTEM_ID
 from sayso.journal.chain import Journal
 from sayso.journal.ledger import Snapshot, chunks, of_tenant
@@ -67,7 +67,7 @@ def embed_backlog(
 def reindex(
     journal: Journal, model: Model, tenant: str, limit: int, reach: Condition = ANYTHING
 ) -> Reindexed:
-    reach = all_of(reach, Not(has(Facet.STATUS, Status.PURGED)))
+    reach = all_of(reach, UNPURGED)
     name, _ = model.embed(["Which model is this?"])
     stale = (
         of_tenant(passages, passages.c.memory_id)

@@ -5,12 +5,10 @@ They name agents by name, since one that only reads has no id.
 
 from sqlalchemy import BigInteger, Index, Table
 
-from sayso.store.tables import governed, key, metadata, optional, required
+from sayso.store.tables import governed, key, metadata, narrow, optional, required
 
-calls = Table(
+calls = narrow(
     "activity_calls",
-    metadata,
-    key("tenant"),
     key("agent"),
     key("day", BigInteger),
     key("door"),
@@ -22,10 +20,8 @@ calls = Table(
     Index("activity_calls_by_age", "last_at"),
 )
 
-reads = Table(
+reads = narrow(
     "activity_reads",
-    metadata,
-    key("tenant"),
     key("memory_id"),
     key("agent"),
     # A memory that only passed by in a listing has a row, and no uses.

@@ -5,11 +5,12 @@ is therefore `Prepared`. Nothing is prepared on the server, so a pooler has noth
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, bindparam
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, Table, bindparam
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -118,6 +119,11 @@ class Prepared:
             lists,
             _in_order(compiled.positiontup or []) if compiled.positional else dict,
         )
+
+
+def upsert(dialect: str, table: Table) -> Any:
+    """Start an insert that has `on_conflict_do_update`."""
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
 
 def driver(connection: Connection) -> Any:

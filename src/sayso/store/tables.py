@@ -11,6 +11,8 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Index, LargeBinary, MetaData, Table, Text, text
 from sqlalchemy.schema import SchemaItem
 
+from sayso.core.times import FOREVER
+
 Row = Mapping[str, Any]
 
 metadata = MetaData()
@@ -59,14 +61,13 @@ def governed(name: str, *parts: SchemaItem) -> Table:
 
 def sparse_index(name: str, where: str, *columns: str, unique: bool = False) -> Index:
     """Index only the rows that matter, so that the other kinds do not pay for it."""
-    return Index(
-        name,
-        "tenant",
-        *columns,
-        unique=unique,
-        sqlite_where=text(where),
-        postgresql_where=text(where),
-    )
+    # The migrations make it in both databases. To name PostgreSQL here would load its dialect.
+    return Index(name, "tenant", *columns, unique=unique, sqlite_where=text(where))
+
+
+def narrow(name: str, *parts: SchemaItem) -> Table:
+    """Define a table of short rows, which SQLite keeps in the index of their key."""
+    return Table(name, metadata, key("tenant"), *parts, sqlite_with_rowid=False)
 
 
 def _content() -> list[Column[Any]]:
@@ -94,10 +95,8 @@ def _content() -> list[Column[Any]]:
 
 properties = Table("properties", metadata, key("name"), required("value"))
 
-journal = Table(
+journal = narrow(
     "journal",
-    metadata,
-    key("tenant"),
     key("seq", BigInteger),
     required("at", BigInteger),
     required("actor"),
@@ -143,6 +142,10 @@ memories = governed(
     optional("about"),
     # Labels of a document's names and links. Search has no use for them, and they can be many.
     optional("link_labels"),
+    # While it is active: the type under which every brief shows it.
+    optional("ground_rule"),
+    # 1 for a fact with a rival that awaits a ruling.
+    optional("contested", BigInteger),
     required("created_seq", BigInteger),
     required("steps", BigInteger),
     *_content(),
@@ -164,6 +167,9 @@ memories = governed(
     sparse_index("memories_in_conflict", "conflicts IS NOT NULL", "created_seq"),
     sparse_index("memories_by_about", "about IS NOT NULL", "about", "created_seq"),
     sparse_index("memories_by_path", "path IS NOT NULL", "path"),
+    sparse_index("memories_in_briefs", "ground_rule IS NOT NULL", "ground_rule", "trust", "seq"),
+    sparse_index("memories_contested", "contested IS NOT NULL", "contested"),
+    sparse_index("memories_expiring", f"expires_at < {FOREVER}", "expires_at"),
 )
 
 versions = governed(
@@ -201,7 +207,28 @@ versions = governed(
 )
 
 # Derived: for each topic, the newest notes on it, among which a new one may find its contrary.
-topics = Table("topics", metadata, key("tenant"), key("topic"), required("notes"))
+topics = narrow("topics", key("topic"), required("notes"))
+
+# Derived from `versions.cites`: a row for each parent.
+citations = narrow(
+    "citations",
+    key("parent"),
+    key("memory_id"),
+    key("step", BigInteger),
+    required("clock", BigInteger),
+)
+
+# Derived: how many active memories that never expire were made on a day, by kind and place.
+tallies = narrow(
+    "tallies",
+    key("day", BigInteger),
+    # A digest of the next three, which can be too long for a key.
+    key("shelf"),
+    required("kind"),
+    required("projects"),
+    optional("private_to"),
+    required("memories", BigInteger),
+)
 
 # Derived from `memories`, and so neither sealed nor journalled. A passage holds no text.
 passages = Table(

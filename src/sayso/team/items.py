@@ -220,8 +220,7 @@ def once(
     """Decide, unless the arguments' `request_id` was seen before: then return that row as it is."""
     if not (request_id := request[1].get("request_id")):
         return decide()
-    receipt_id = digest(change.principals.own_id, request_id)
-    asked = digest(json.dumps([change.caller.project, *request], sort_keys=True, default=str))
+    receipt_id, asked = change.receipt_id(request_id), change.request(*request)
     if first := change.ledger.find(receipts.c.id, receipt_id):
         if first["request"] != asked:
             raise InvalidInput(f"request_id: {request_id!r} was used for a different write")
@@ -229,11 +228,8 @@ def once(
         if row is None or row["withdrawn"]:
             raise NotFound("That request was carried out, and the owner has since taken it back.")
         return row
-    before = change.ledger.seq
-    row = decide()
-    if row is not None and change.ledger.seq != before:
-        saved = {"id": receipt_id, "request": asked, "subject": row["id"], "receipt": "{}"}
-        change.ledger.insert(receipts, {**saved, "recorded_at": change.now})
+    if (row := decide()) is not None:
+        change.keep_receipt(receipt_id, asked, row["id"], "{}")
     return row
 
 

@@ -20,6 +20,7 @@ def upgrade() -> None:
         Column("project", Text, primary_key=True),
         Column("calls", BigInteger, nullable=False),
         Column("last_at", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_index("activity_calls_by_age", "activity_calls", ["last_at"])
     op.create_table(
@@ -51,6 +52,7 @@ def upgrade() -> None:
         Column("recent_uses", BigInteger, nullable=False),
         Column("used_at", BigInteger, nullable=False),
         Column("last_at", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_index("activity_reads_by_age", "activity_reads", ["last_at"])
     op.create_table(
@@ -100,6 +102,15 @@ def upgrade() -> None:
     )
     op.create_index("checkpoints_by_work", "checkpoints", ["tenant", "work_key", "finished"])
     op.create_index("checkpoints_unfinished", "checkpoints", ["tenant", "finished", "heard_at"])
+    op.create_table(
+        "citations",
+        Column("tenant", Text, primary_key=True),
+        Column("parent", Text, primary_key=True),
+        Column("memory_id", Text, primary_key=True),
+        Column("step", BigInteger, primary_key=True, autoincrement=False),
+        Column("clock", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "feeds",
         *_sealed(),
@@ -165,6 +176,7 @@ def upgrade() -> None:
         Column("wrote", LargeBinary, nullable=False),
         Column("replaced", LargeBinary, nullable=False),
         Column("mac", LargeBinary, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "keys",
@@ -252,6 +264,8 @@ def upgrade() -> None:
         Column("path", Text),
         Column("about", Text),
         Column("link_labels", Text),
+        Column("ground_rule", Text),
+        Column("contested", BigInteger),
         Column("created_seq", BigInteger, nullable=False),
         Column("steps", BigInteger, nullable=False),
         Column("version", BigInteger, nullable=False),
@@ -302,6 +316,18 @@ def upgrade() -> None:
     )
     op.create_index(
         "memories_by_title", "memories", ["tenant", "title"], **_only("title IS NOT NULL")
+    )
+    op.create_index(
+        "memories_contested", "memories", ["tenant", "contested"], **_only("contested IS NOT NULL")
+    )
+    op.create_index(
+        "memories_expiring", "memories", ["tenant", "expires_at"], **_only(f"expires_at < {2**58}")
+    )
+    op.create_index(
+        "memories_in_briefs",
+        "memories",
+        ["tenant", "ground_rule", "trust", "seq"],
+        **_only("ground_rule IS NOT NULL"),
     )
     op.create_index(
         "memories_in_conflict",
@@ -490,6 +516,17 @@ def upgrade() -> None:
         Column("refiled", Text, nullable=False),
     )
     op.create_table(
+        "tallies",
+        Column("tenant", Text, primary_key=True),
+        Column("day", BigInteger, primary_key=True, autoincrement=False),
+        Column("shelf", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("projects", Text, nullable=False),
+        Column("private_to", Text),
+        Column("memories", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "tasks",
         *_sealed(),
         Column("id", Text, primary_key=True),
@@ -556,6 +593,7 @@ def upgrade() -> None:
         Column("tenant", Text, primary_key=True),
         Column("topic", Text, primary_key=True),
         Column("notes", Text, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "upkeep_lease",
