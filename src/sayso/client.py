@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from urllib.parse import quote
 
 import httpx2
@@ -38,6 +38,8 @@ from sayso.core.errors import (
 from sayso.core.records import JournalEntry, NewKey, Page
 from sayso.core.validation import validated
 from sayso.settings.addresses import is_loopback
+
+T = TypeVar("T")
 
 _RETRIES = 4
 _FIRST_PAUSE_SECONDS = 0.15
@@ -85,25 +87,29 @@ def connect(
 
 def redeem(address: str, code: str) -> NewKey:
     """Exchange an invite's code for a key. It works once, and so is never sent twice."""
-    with closing(connect(address, code, tenant=None, project=None)) as server:
-        request = server.http.build_request("POST", REDEEM_PATH)
-        answer = server._send(request, repeatable=False, retries=_RETRIES)
-    try:
-        return TypeAdapter(NewKey).validate_json(answer.content)
-    except ValidationError:
-        raise Unavailable(
-            f"The answer from {server.address} is not Sayso's. Check the address."
-        ) from None
+    return _exchange(address, code, REDEEM_PATH, NewKey, repeatable=False)
 
 
 def sign_in_code(address: str, token: str | None) -> str:
     """Exchange a person's key for the code in a link that signs a browser in, once."""
+    return _exchange(address, token, LINK_PATH, _Link, repeatable=True).code
+
+
+@dataclass(frozen=True)
+class _Link:
+    code: str
+
+
+def _exchange(address: str, token: str | None, path: str, kind: type[T], *, repeatable: bool) -> T:
     with closing(connect(address, token, tenant=None, project=None)) as server:
-        request = server.http.build_request("POST", LINK_PATH)
-        answer = server._send(request, repeatable=True, retries=_RETRIES)
-    with suppress(ValidationError, KeyError):
-        return TypeAdapter(dict[str, str]).validate_json(answer.content)["code"]
-    raise Unavailable(f"The answer from {server.address} is not Sayso's. Check the address.")
+        request = server.http.build_request("POST", path)
+        answer = server._send(request, repeatable=repeatable, retries=_RETRIES)
+    try:
+        return TypeAdapter(kind).validate_json(answer.content)
+    except ValidationError:
+        raise Unavailable(
+            f"The answer from {server.address} is not Sayso's. Check the address."
+        ) from None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from sayso.activity.recorder import Recorder
@@ -22,7 +21,7 @@ from sayso.search.pool import Index
 from sayso.settings import POSTGRES_SCHEMES, THROWAWAY_STORE, Settings
 from sayso.settings.addresses import is_folder
 from sayso.store.database import Database
-from sayso.store.sqlite import FILE_NAME, SqliteDatabase, ThrowawayDatabase
+from sayso.store.sqlite import FILE_NAME, INDEX, SqliteDatabase, ThrowawayDatabase
 
 
 def open_store(
@@ -36,9 +35,13 @@ def open_store(
     model = choose_model(settings, embedder)
     llm = choose_llm(settings, llm)
     redact = choose_redaction(settings, redact)
-    in_postgres = settings.store.startswith(POSTGRES_SCHEMES)
-    journal, index = (_open_postgres if in_postgres else _open_folder)(settings, clock)
-    return Store(journal, model, index, Recorder(journal), llm, redact)
+    source, database = key_source(settings), open_database(settings)
+    try:
+        journal = Journal(database, clock, source)
+    except BaseException:
+        database.close()
+        raise
+    return Store(journal, model, _index(journal), Recorder(journal), llm, redact)
 
 
 def open_database(settings: Settings) -> Database:
@@ -51,11 +54,15 @@ def has_store(folder: Path) -> bool:
     return os.access(folder / FILE_NAME, os.F_OK)
 
 
-def _open_folder(settings: Settings, clock: Clock) -> tuple[Journal, Index]:
-    source = key_source(settings)
-    database = _folder_database(settings)
-    journal = Journal(database, clock, source)
-    return journal, LocalIndex(journal, Path(database.name) / "index")
+def _index(journal: Journal) -> Index:
+    if folder := journal.database.folder:
+        return LocalIndex(journal, folder / INDEX)
+    from sayso.search.database_index import DatabaseIndex
+    from sayso.store.postgres.database import PostgresDatabase
+    from sayso.store.postgres.finder import Finder
+
+    assert isinstance(journal.database, PostgresDatabase)
+    return DatabaseIndex(journal, partial(Finder, vector_schema=journal.database.vector_schema))
 
 
 def _folder_database(settings: Settings) -> SqliteDatabase:
@@ -83,39 +90,13 @@ def _keep_out_of_git(folder: Path) -> None:
             (folder / ".gitignore").write_bytes(b"*\n")
 
 
-def _open_postgres(settings: Settings, clock: Clock) -> tuple[Journal, Index]:
-    _require_driver()
-    from sayso.search.database_index import DatabaseIndex
-    from sayso.store.postgres.address import parse_address
-    from sayso.store.postgres.database import PostgresDatabase
-    from sayso.store.postgres.finder import Finder
-
-    address = parse_address(settings.store, settings.schema)
-    source = key_source(settings)
-    database = PostgresDatabase(address)
-    try:
-        journal = Journal(database, clock, source)
-    except BaseException:
-        database.close()
-        raise
-    finder = partial(Finder, vector_schema=database.vector_schema)
-    return journal, DatabaseIndex(journal, finder)
-
-
 def _postgres_database(settings: Settings) -> Database:
-    _require_driver()
-    from sayso.store.postgres.address import parse_address
-    from sayso.store.postgres.database import PostgresDatabase
-
-    return PostgresDatabase(parse_address(settings.store, settings.schema))
-
-
-def _require_driver() -> None:
     try:
-        for module in ("address", "database"):
-            import_module(f"sayso.store.postgres.{module}")
+        from sayso.store.postgres.address import parse_address
+        from sayso.store.postgres.database import PostgresDatabase
     except ImportError as error:
         raise Unavailable(
             "A store in PostgreSQL needs its driver. In your clone of Sayso, run: "
             'pip install ".[postgres]"'
         ) from error
+    return PostgresDatabase(parse_address(settings.store, settings.schema))

@@ -1,7 +1,5 @@
 """The published feeds, for readers that can send a password but no other header."""
 
-import base64
-
 from anyio import to_thread
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -13,7 +11,7 @@ from sayso.api.routes.peers import PUBLISH
 from sayso.core.errors import InvalidInput, Unauthenticated
 from sayso.core.names import digest
 from sayso.server.problems import problem_for
-from sayso.server.requests import charged, placed, query_arguments, token_in
+from sayso.server.requests import basic_credentials, charged, placed, query_arguments, token_in
 
 MEDIA_TYPES = {"atom": "application/atom+xml", "json": "application/feed+json"}
 
@@ -48,10 +46,8 @@ def add_feeds(app: Starlette, host: Host) -> None:
 
 
 def _password(request: Request) -> str | None:
-    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "basic":
-        return None
     try:
-        return base64.b64decode(encoded).decode().partition(":")[2]
+        _, password = basic_credentials(request) or (None, None)
     except ValueError:
         return None
+    return password

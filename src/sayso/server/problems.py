@@ -1,6 +1,7 @@
 """Errors as RFC 9457 problem documents."""
 
 import json
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,12 +12,14 @@ from starlette.responses import Response
 
 from sayso.api.throttle import RateLimited
 from sayso.api.wire import PROBLEM_MEDIA_TYPE, PROBLEMS
-from sayso.core.errors import SaysoError, Unauthenticated, VersionConflict
+from sayso.core.errors import SaysoError, Unauthenticated, Unavailable, VersionConflict
 
 _PLAINER = {
     404: "This server has no such route. /openapi.json lists them.",
     405: "This route does not take that method. The Allow header lists those that it takes.",
 }
+
+_log = logging.getLogger(__name__)
 
 
 def problem(
@@ -42,6 +45,13 @@ def problem_for(error: SaysoError) -> Response:
     if isinstance(error, RateLimited):
         headers["Retry-After"] = str(error.retry_after)
     return problem(status, str(error), problem_type=kind, headers=headers)
+
+
+def fit_for_strangers(error: SaysoError) -> SaysoError:
+    if isinstance(error, RateLimited) or not isinstance(error, Unavailable):
+        return error
+    _log.warning("%s", str(error).partition("\n")[0])
+    return Unavailable("The store cannot be used just now. The server's log has the cause.")
 
 
 async def _on_sayso_error(request: Request, error: SaysoError) -> Response:

@@ -1,5 +1,6 @@
 """Reading a request: who sent it, where it acts, and its arguments."""
 
+import base64
 import json
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,15 @@ def token_in(request: Request) -> str:
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send a key in the header `Authorization: Bearer TOKEN`.")
     return token.strip()
+
+
+def basic_credentials(request: Request) -> tuple[str, str] | None:
+    """Return the name and password, if they are sent. Raise ValueError if they are malformed."""
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return None
+    name, _, password = base64.b64decode(encoded).decode().partition(":")
+    return name, password
 
 
 async def admitted(host: Host, request: Request) -> Caller:

@@ -1,6 +1,5 @@
 """The endpoints that a client program calls: discovery, registration, tokens and revocation."""
 
-import base64
 import json
 from typing import Annotated, Literal, NotRequired
 from urllib.parse import unquote_plus
@@ -26,6 +25,7 @@ from sayso.server.oauth.site import (
     route,
 )
 from sayso.server.problems import problem_for
+from sayso.server.requests import basic_credentials
 
 _REGISTER_PATH = "/oauth/register"
 _TOKEN_PATH = "/oauth/token"
@@ -156,14 +156,13 @@ class Endpoints:
 
 
 def _credentials(request: Request, form: dict[str, str]) -> tuple[str, str]:
-    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "basic":
-        return form.get("client_id", ""), form.get("client_secret", "")
     try:
-        client_id, _, secret = base64.b64decode(encoded).decode().partition(":")
+        basic = basic_credentials(request)
     except ValueError:
         raise OAuthRefusal("invalid_client", "The Authorization header is malformed.") from None
-    return unquote_plus(client_id), unquote_plus(secret)
+    if basic is None:
+        return form.get("client_id", ""), form.get("client_secret", "")
+    return unquote_plus(basic[0]), unquote_plus(basic[1])
 
 
 def _refuse(error: SaysoError) -> Response:

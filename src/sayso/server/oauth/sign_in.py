@@ -13,8 +13,8 @@ from sayso.api.oauth import Authority, Visitor
 from sayso.api.routes.insight import LINK_PATH
 from sayso.core.errors import Forbidden, SaysoError
 from sayso.server.oauth.pages import error_page, page
-from sayso.server.oauth.site import Site, fit_for_strangers, form_in, route
-from sayso.server.problems import problem_for
+from sayso.server.oauth.site import Site, form_in, route
+from sayso.server.problems import fit_for_strangers, problem_for
 from sayso.server.requests import KEY_ID, token_in
 
 SIGN_IN_PATH = "/sign-in"

@@ -1,6 +1,5 @@
 """Where the server is, and how its OAuth routes read a request and run."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
@@ -11,17 +10,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sayso.api.oauth import OAuthRefusal
-from sayso.api.throttle import RateLimited
-from sayso.core.errors import SaysoError, Unavailable
+from sayso.core.errors import SaysoError
 from sayso.server.options import origin_of
+from sayso.server.problems import fit_for_strangers
 
 MCP_PATH = "/mcp"
 RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
 AUTHORIZE_PATH = "/oauth/authorize"
 
 _BODY_BYTES = 32 * 1024
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,13 +53,6 @@ def route(
             return refuse(fit_for_strangers(error))
 
     return Route(path, endpoint, methods=[method])
-
-
-def fit_for_strangers(error: SaysoError) -> SaysoError:
-    if isinstance(error, RateLimited) or not isinstance(error, Unavailable):
-        return error
-    _log.warning("%s", str(error).partition("\n")[0])
-    return Unavailable("The store cannot be used just now. The server's log has the cause.")
 
 
 def form_in(body: bytes) -> dict[str, str]:
