@@ -24,7 +24,7 @@ _STORE_IS_DOWN = "The store cannot be used just now. The server's log has the ca
 
 # A URL, or an absolute path, which may hold spaces if it is quoted.
 _PLACE = re.compile(
-    r"""\w+://\S+ | (?<=['"])(?:~?/|[A-Za-z]:\\)[^'"]+ | (?<![\w.])(?:~?/|[A-Za-z]:\\)\S+""",
+    r"""\b\w+://\S+ | (?<=['"])(?:~?/|[A-Za-z]:\\)[^'"]+ | (?<![\w.])(?:~?/|[A-Za-z]:\\)\S+""",
     re.VERBOSE,
 )
 

@@ -57,10 +57,9 @@ def text_of(argument: str) -> str:
     """Return an argument, or for `-` all of stdin but its last line end."""
     if argument != "-":
         return argument
-    from sayso.formats.decoding import decoded
+    from sayso.formats.decoding import read_text
 
-    with decoded(sys.stdin.buffer) as text:
-        return text.read().removesuffix("\n").removesuffix("\r")
+    return read_text(sys.stdin.buffer, "stdin").removesuffix("\n").removesuffix("\r")
 
 
 def value_of(typed: str, *, as_text: bool = False, as_json: bool = False) -> Any:

@@ -11,6 +11,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout
 
+from sayso.core import limits
+
 DEADLINE_SECONDS = 20.0
 
 _SETTINGS = ("store", "tenant", "project", "agent", "token")
@@ -43,7 +45,7 @@ def _answer(arguments: Sequence[str], shared: Mapping[str, str | None]) -> None:
         _say(f"Ignored: {' '.join(unknown)}")
     if sys.stdin.isatty():
         raise ValueError("It reads a coding tool's event from stdin. See `sayso hook --help`.")
-    event = _event(sys.stdin.buffer.read())
+    event = _event(sys.stdin.buffer.read(limits.RECORD + 1))
     output = sys.stdout
     # A model or the user's own code may print, and the tool would take that for our answer.
     with ExitStack() as ends, redirect_stdout(sys.stderr), door("hook"):
@@ -55,6 +57,8 @@ def _answer(arguments: Sequence[str], shared: Mapping[str, str | None]) -> None:
 
 
 def _event(content: bytes) -> dict[str, object]:
+    if len(content) > limits.RECORD:
+        raise ValueError(f"Its input is longer than {limits.RECORD:,} bytes.")
     try:
         event = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
     except ValueError as error:

@@ -14,6 +14,7 @@ from sayso.cli.commands import command
 from sayso.cli.display import counted, when
 from sayso.cli.invocation import Invocation
 from sayso.cli.signing import show_keys
+from sayso.core import limits
 from sayso.core.errors import InvalidInput
 from sayso.core.names import short_id
 from sayso.core.paging import pages
@@ -137,7 +138,8 @@ def anchor(
 
 def _read_anchor(file: Path) -> Anchor:
     try:
-        found = json.loads(file.read_bytes())
+        with file.open("rb") as opened:
+            found = json.loads(opened.read(limits.RECORD))
     except (ValueError, RecursionError):
         found = None
     if not (isinstance(found, dict) and "signature" in found):

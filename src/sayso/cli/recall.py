@@ -158,12 +158,12 @@ def _options(
 
 
 def _read(path: Path) -> str:
-    from sayso.formats.decoding import decoded
+    from sayso.formats.decoding import read_text
 
     if str(path) == "-":
         return arg.text_of("-")
-    with path.open("rb") as file, decoded(file) as text:
-        return text.read()
+    with path.open("rb") as file:
+        return read_text(file, "seen")
 
 
 def _show_block(block: Context) -> None:

@@ -89,7 +89,6 @@ class AnyOf:
 Condition = Has | Within | Among | Not | AllOf | AnyOf
 
 ANYTHING = AllOf(())
-NOTHING = AnyOf(())
 
 
 @lru_cache(maxsize=_LABELS_KEPT)

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from sayso.core import limits, trust
 from sayso.core.characters import UNFIT_IN_A_NAME, UNSTORABLE, storable
+from sayso.core.conditions import metadata_labels
 from sayso.core.enums import (
     HoldStatus,
     Kind,
@@ -110,6 +111,12 @@ def _scalar(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     raise ValueError(f"holds a {type(value).__name__}, which is not JSON")
+
+
+def _filter(metadata: dict[str, Any]) -> dict[str, Any]:
+    if sum(1 for _ in metadata_labels(metadata)) > limits.FILTER_VALUES:
+        raise ValueError(f"has more than {limits.FILTER_VALUES:,} values to match")
+    return metadata
 
 
 def _query(query: object) -> str:
@@ -250,7 +257,7 @@ class Filters(TypedDict, total=False):
     kinds: Annotated[list[KindName], Field(max_length=limits.TAGS)] | None
     type: NoteTypeName | None
     tags: Tags | None
-    metadata: Metadata | None
+    metadata: Annotated[Metadata, AfterValidator(_filter)] | None
     author: Name | None
     entity: Entity | None
     thread: Name | None

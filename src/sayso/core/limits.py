@@ -26,6 +26,7 @@ LINKS = 2_000
 
 # What is asked.
 QUERY = 20_000
+FILTER_VALUES = 1_000
 PAGE = 1_000
 TRAVERSAL_DEPTH = 10
 RELATIONS = 10_000
@@ -35,6 +36,7 @@ WAIT_SECONDS = 60
 # Files. A record has room for the longest document, with each character as an escape.
 FILE_BYTES = 100 * MIB
 RECORD = 64_000_000
+JSON_VALUES = 5_000_000
 # Parsers take about a kilobyte of memory for each.
 MARKUP_TAGS = 1_000_000
 PDF_PAGES = 10_000

@@ -27,7 +27,7 @@ _FORBIDDEN = re.compile(r'[<>:"/\\|?*~]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)\d) *(\.|$)")
 _MARKUP = re.compile(r"[\\`*\[\]<>|#&]|(?<!\w)_|_(?!\w)")
 # What would run, or fetch from elsewhere, when the page is shown.
-_ACTIVE = re.compile(r"(\\*)(<(?=[A-Za-z/!?])|(?<=!)\[)")
+_ACTIVE = re.compile(r"(?<!\\)(\\*+)(<(?=[A-Za-z/!?])|(?<=!)\[)")
 
 
 def export_markdown(memory: "Sayso", folder: str | os.PathLike[str]) -> MarkdownExport:

@@ -8,13 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from sayso.core.characters import storable
 from sayso.core.errors import InvalidInput
 from sayso.core.times import to_utc
 from sayso.formats.html import to_markdown
 
 _LONGEST_BODY = 4_000
 _LONGEST_TITLE = 300
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _WEB_LINK = re.compile(r"https?://[^\s\x00-\x1f\x7f-\x9f]{1,1900}", re.IGNORECASE)
 
 
@@ -84,7 +84,7 @@ def _plain(html: str) -> str:
 
 
 def _item(key: str, title: str, body: str, link: str, at: datetime | None) -> Item:
-    key, title, body, link = (_UNSTORABLE.sub("", s).strip() for s in (key, title, body, link))
+    key, title, body, link = (storable(s, "").strip() for s in (key, title, body, link))
     title = " ".join(title.split())
     is_excerpt = " ".join(body.split()).startswith(title.removesuffix("…"))
     parts = ["" if is_excerpt else _cut(title, _LONGEST_TITLE), _cut(body, _LONGEST_BODY)]

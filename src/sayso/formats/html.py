@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from sayso.core import limits
+from sayso.core.characters import storable
 from sayso.core.errors import InvalidInput
 
 _FURNITURE = (
@@ -58,7 +59,8 @@ def to_markdown(page: str) -> tuple[str, str | None]:
     check_tags(page)
     warnings.filterwarnings("ignore", category=UnusualUsageWarning)
     try:
-        soup = BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", page), "html.parser")
+        # Python's own parser nests each `<p>` that is left open, and is quadratic in open tags.
+        soup = BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", storable(page)), "lxml")
         titles = [each.get_text().strip() for each in (soup.title, soup.h1) if each]
         _unfold(soup)
         for element in soup.select(_FURNITURE):

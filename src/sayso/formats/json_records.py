@@ -23,6 +23,7 @@ _CHUNK = 2**16
 # What ends this near the end of all that has been read may be a number or a word cut short.
 _LONGEST_TOKEN = 16
 _MARK = re.compile(f"[^{PADDING},:]")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _DECODER = json.JSONDecoder(strict=False)
 _TOO_BIG = "holds a number that is too long, or is nested too deep"
 
@@ -68,11 +69,22 @@ def names_in(start: str, most: int) -> list[set[str]]:
     return found
 
 
+def check_values(spelled: str | bytes) -> None:
+    """Refuse JSON before it is parsed, if it has so many values that they would fill the memory."""
+    if len(spelled) <= limits.JSON_VALUES:
+        return
+    content = spelled.encode(errors="replace") if isinstance(spelled, str) else spelled
+    marks, strings = _STRING.subn(b"", content, count=limits.JSON_VALUES)
+    if max(strings, sum(map(marks.count, b",[{"))) >= limits.JSON_VALUES:
+        raise InvalidInput(f"holds more than {limits.JSON_VALUES:,} values")
+
+
 def object_in(record: str | InvalidInput) -> dict[str, Any]:
     if isinstance(record, InvalidInput):
         raise record
     if UNDECODED in record:
         raise InvalidInput(NOT_TEXT)
+    check_values(record)
     try:
         fields = json.loads(record, strict=False, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -169,4 +181,5 @@ class _Cursor:
             )
         if more := self._text.read(min(max(_CHUNK, length), room)):
             self._held, self._at = self._held[self._at :] + more, 0
+            check_values(self._held)
         return bool(more)

@@ -1,6 +1,5 @@
 """Reading documents: listings, sections, versions, diffs, and the links between them."""
 
-import difflib
 import json
 import posixpath
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from dataclasses import replace
 from sqlalchemy import or_
 
 from sayso.core import markdown
+from sayso.core.aligning import unified_diff
 from sayso.core.conditions import SHARED, Condition, Facet, all_of, has, label
 from sayso.core.enums import Kind
 from sayso.core.errors import NotFound
@@ -91,7 +91,7 @@ def diff(view: View, document_id: str, old_version: int | None, new_version: int
     if old_version is None and new.version == 1:
         raise NotFound("version: there is none before the first")
     old = get(view, document_id, new.version - 1 if old_version is None else old_version, None)
-    lines = difflib.unified_diff(
+    lines = unified_diff(
         old.text.splitlines(keepends=True),
         new.text.splitlines(keepends=True),
         f"version {old.version}",

@@ -1,7 +1,8 @@
 """Carrying one writer's change over to a text or value that is no longer the one it changed."""
 
-from difflib import SequenceMatcher
 from typing import Any
+
+from sayso.core.aligning import Alignment
 
 _ABSENT: Any = object()
 
@@ -51,5 +52,5 @@ def merged_value(before: Any, after: Any, target: Any) -> Any:
 
 def _hunks(base: list[str], other: list[str]) -> list[tuple[int, int, list[str]]]:
     """Return where `other` departs from `base`, and its lines there."""
-    steps = SequenceMatcher(None, base, other).get_opcodes()
+    steps = Alignment(base, other).get_opcodes()
     return [(start, stop, other[a:b]) for step, start, stop, a, b in steps if step != "equal"]

@@ -1,10 +1,10 @@
 """Bringing together two changes whose writers had not seen each other's. Neither is lost."""
 
 import json
-from difflib import SequenceMatcher
 from typing import Any
 
 from sayso.core import trust
+from sayso.core.aligning import Alignment
 from sayso.core.enums import Kind, NoteType, ReviewStatus
 from sayso.core.names import to_json
 from sayso.store.tables import Row
@@ -22,7 +22,7 @@ def united_text(before: str, after: str, target: str) -> str:
     added: list[tuple[int, int, list[str]]] = []
     for side in (target.split("\n"), after.split("\n")):
         earlier = list(added)
-        for step, start, stop, first, last in SequenceMatcher(None, base, side).get_opcodes():
+        for step, start, stop, first, last in Alignment(base, side).get_opcodes():
             if step != "equal":
                 dropped.update(range(start, stop))
                 there = {x for a, b, lines in earlier if a <= stop and start <= b for x in lines}

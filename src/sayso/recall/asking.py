@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from sayso.core import limits
+from sayso.core.characters import UNFIT_IN_A_NAME
 from sayso.core.enums import NoteType
 from sayso.core.protocols import LanguageModel
 from sayso.recall.dating import dated
@@ -36,7 +37,6 @@ _SOURCE_CHARACTERS = 8_000
 _MOST_PER_SOURCE = 20
 _BORNE_OUT = 0.5
 _NUMBER = re.compile(r"\d+")
-_UNFIT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass
@@ -94,7 +94,7 @@ def _checked(given: Suggestion, passage: Passage, known: list[str], by: str) -> 
     quote = re.search(spaced, passage.text, re.IGNORECASE)
     if not (quote and content(quote[0])):
         return None
-    evidence, claim = quote[0], _UNFIT.sub(" ", given.text).strip()
+    evidence, claim = quote[0], UNFIT_IN_A_NAME.sub(" ", given.text).strip()
     # A claim that strays from its evidence is replaced by the evidence.
     text, day = dated(claim if _bears_out(evidence, claim, passage) else evidence, passage.said_on)
     is_allowed = given.type in list(NoteType) and given.type != NoteType.DIRECTIVE
@@ -132,4 +132,4 @@ def _bears_out(evidence: str, claim: str, passage: Passage) -> bool:
 
 def _fit(name: str | None) -> str | None:
     name = (name or "").strip()
-    return name if name and len(name) <= limits.NAME and not _UNFIT.search(name) else None
+    return name if name and len(name) <= limits.NAME and not UNFIT_IN_A_NAME.search(name) else None

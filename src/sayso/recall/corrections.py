@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from sayso.core import limits
 from sayso.recall.phrasing import FROM_NOW_ON, GIVING_UP, ROLE, pattern
 from sayso.recall.wording import content, is_negative, plain
 
@@ -65,7 +66,8 @@ class Statement:
 
 class _Parsed:
     def __init__(self, text: str) -> None:
-        text = FROM_NOW_ON.sub("", text)
+        # No statement is learned longer than this, but one can be edited.
+        text = FROM_NOW_ON.sub("", text[: limits.SUMMARY])
         given_up = _GIVEN_UP.search(text)
         self.text = text
         self.kept = text[: given_up.start()] + text[given_up.end() :] if given_up else text

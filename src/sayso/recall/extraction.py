@@ -44,8 +44,8 @@ def stated(text: str, said_on: date, reach: Reach) -> list[Proposal]:
         # "Scratch that." announces the correction that follows it.
         retracts = bool(phrasing.RETRACTION.search(sentence)) or (retracts and not found)
         corrects = retracts or bool(phrasing.CHANGE_OF_MIND.search(sentence))
-        dropped = phrasing.GIVING_UP.search(sentence)
         for proposal in _in_sentence(sentence, said_on, reach):
+            dropped = phrasing.GIVING_UP.search(sentence)
             proposal = replace(proposal, gives_up=dropped["what"] if dropped else "")
             if proposal.type is NoteType.PROCEDURE:
                 proposal = _with_steps(proposal, said[place + 1 :], text)

@@ -18,7 +18,7 @@ from sayso.recall.wording import content, is_question, is_small_talk, sentences,
 _TO_DO = pattern(
     r"\b(?:to-?do\b:?|still (?:need|have|has|got) to|(?:we|i) (?:need|have) to|remains? to be"
     r"|next step|blocked (?:on|by)|waiting (?:on|for)|follow up|(?:remind me|don't forget) to"
-    r"|(?:haven't|hasn't|have not|has not|not) \w+ .*\byet|open question|left to do)"
+    r"|(?:haven't|hasn't|have not|has not|not) \w+ .{0,200}\byet|open question|left to do)"
 )
 _DONE = pattern(
     r"\b(?:done|finished|completed|fixed|resolved|merged|shipped|sent|unblocked|cancell?ed|wrote"

@@ -18,6 +18,8 @@ PASSAGE_TOKENS = 256
 
 # No passage is this long, so longer text need not be tokenised to know that it does not fit.
 _CHARACTERS_AT_MOST = 16 * PASSAGE_TOKENS
+# The splitter takes quadratic time over a text with no breaks, so it is shown this much at once.
+_WINDOW = 3 * _CHARACTERS_AT_MOST
 
 _CONTEXT_CHARACTERS = 240
 _CONTEXT_TOKENS = 96
@@ -122,7 +124,15 @@ def _split(text: str, count_tokens: TokenCounter, capacity: int) -> list[tuple[i
     if _size(count_tokens, text) <= capacity:
         return [(len(text) - len(text.lstrip()), text.strip())] if text.strip() else []
     splitter = TextSplitter.from_callback(lambda part: _size(count_tokens, part), capacity)
-    return splitter.chunk_indices(text)
+    parts: list[tuple[int, str]] = []
+    start = 0
+    while start + _WINDOW < len(text):
+        found = splitter.chunk_indices(text[start : start + _WINDOW])
+        # A part that starts near the window's end might have gone on past it.
+        settled = [each for each in found if each[0] < _WINDOW - _CHARACTERS_AT_MOST]
+        parts += [(start + offset, part) for offset, part in settled]
+        start += found[len(settled)][0] if len(settled) < len(found) else _WINDOW
+    return parts + [(start + at, part) for at, part in splitter.chunk_indices(text[start:])]
 
 
 def _size(count_tokens: TokenCounter, text: str) -> int:

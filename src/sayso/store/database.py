@@ -1,10 +1,10 @@
 """The seam to a database: snapshots to read, and one writer at a time for each tenant."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     Boolean,
@@ -25,6 +25,10 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from sayso.core.conditions import AllOf, Among, AnyOf, Condition, Has, Not, Within
 from sayso.core.errors import Unavailable
+
+_T = TypeVar("_T")
+
+_CHAIN = 100
 
 
 class Database(ABC):
@@ -99,7 +103,14 @@ class HasLabel(FunctionElement[bool]):
 @compiles(HasLabel)
 def _as_text_search(test: HasLabel, compiler: SQLCompiler, **options: Any) -> str:
     column, *labels = (compiler.process(part, **options) for part in test.clauses)
-    return f"({' OR '.join(f'instr({column}, {label}) > 0' for label in labels)})"
+    tests = [f"instr({column}, {label}) > 0" for label in labels]
+    chains = (f"({' OR '.join(group)})" for group in _groups(tests))
+    return f"({' OR '.join(chains)})"
+
+
+def _groups(parts: Sequence[_T]) -> list[Sequence[_T]]:
+    """SQLite nests a chain of AND or OR one level for each part, and stops at 1,000 levels."""
+    return [parts[n : n + _CHAIN] for n in range(0, len(parts), _CHAIN)]
 
 
 def where(condition: Condition, table: FromClause) -> ColumnElement[bool]:
@@ -107,6 +118,10 @@ def where(condition: Condition, table: FromClause) -> ColumnElement[bool]:
     match condition:
         case Has(labels):
             return HasLabel(table.c.labels, *sorted(labels)) if labels else false()
+        case AllOf(parts) | AnyOf(parts) if len(parts) > _CHAIN:
+            # IS TRUE keeps SQLAlchemy from joining the groups into one chain again.
+            alike, join = type(condition), and_ if isinstance(condition, AllOf) else or_
+            return join(*(where(alike(tuple(each)), table).is_(true()) for each in _groups(parts)))
         case AllOf(parts):
             return and_(true(), *(where(part, table) for part in parts))
         case AnyOf(parts):

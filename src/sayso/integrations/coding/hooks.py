@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Final, cast
 
 import sayso
 from sayso.core import limits
+from sayso.core.characters import storable
 from sayso.core.names import digest
 from sayso.core.recall_records import Context
 from sayso.core.recalled import without_recalled
@@ -31,7 +32,6 @@ _PROVIDER_SECONDS = 5
 # The middle of a longer turn is nearly always a pasted log, and would take long to embed.
 _LONGEST_TURN = 20_000
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # What a tool submits as a prompt though nobody typed it.
 _NOT_TYPED = re.compile(r"\s*<(task-notification|command-\w+|local-command-\w+|system-reminder)>")
 
@@ -213,4 +213,4 @@ def _clipped(text: str) -> str:
     text = without_recalled(text)
     if len(text) > _LONGEST_TURN:
         text = f"{text[: _LONGEST_TURN // 2]}\n[…]\n{text[-_LONGEST_TURN // 2 :]}"
-    return _UNSTORABLE.sub("\ufffd", text)
+    return storable(text)

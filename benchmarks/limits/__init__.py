@@ -1,0 +1,1 @@
+"""How Sayso behaves near its limits and past them. docs/limits.md has the commands."""
