@@ -18,6 +18,7 @@ _REAL_MODEL = ("numpy==2.4.6", "onnxruntime==1.32.0", "tokenizers==0.23.3")
 _QUIET = {
     "ANONYMIZED_TELEMETRY": "False",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "LANCEDB_LOG": "error",
     "LANGSMITH_TRACING": "false",
     "MEM0_TELEMETRY": "False",
     "ORT_DISABLE_TELEMETRY": "1",
