@@ -16,7 +16,7 @@ from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
 
-from sayso.governance.contradictions import contradiction, topics
+from sayso.governance.contradictions import contradiction, stances_of
 
 PAIRS = Path(__file__).parent / "cases" / "pairs.txt"
 
@@ -50,7 +50,7 @@ def selectivity(folder: Path, show: bool) -> dict:
     index = defaultdict(list)
     started = time.process_time()
     for group, sentence in sentences:
-        for topic in topics(sentence):
+        for topic in stances_of(sentence):
             index[group, topic].append(sentence)
     seconds = time.process_time() - started
     candidates = {pair for alike in index.values() for pair in combinations(sorted(alike), 2)}

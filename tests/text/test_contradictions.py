@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sayso.governance.contradictions import contradiction, topics
+from sayso.governance.contradictions import contradiction, stances_of
 
 CONFLICTS = [
     ("Odile enjoys rowing", "Odile can’t stand rowing.", "preference"),
@@ -45,7 +45,7 @@ COMPATIBLE = [
 @pytest.mark.parametrize(("one", "other", "kind"), CONFLICTS)
 def test_a_conflict_is_named_and_shares_a_topic(one, other, kind):
     assert contradiction(one, other) == contradiction(other, one) == kind
-    assert set(topics(one)) & set(topics(other))
+    assert set(stances_of(one)) & set(stances_of(other))
 
 
 @pytest.mark.parametrize(("one", "other"), COMPATIBLE)
@@ -55,7 +55,7 @@ def test_compatible_notes_do_not_conflict(one, other):
 
 @pytest.mark.parametrize("series", ["note {}", "Pump {} is idle", "Job {0} has {0} steps"])
 def test_a_series_shares_no_topic(series):
-    keys = [key for number in range(200) for key in topics(series.format(number))]
+    keys = [key for number in range(200) for key in stances_of(series.format(number))]
     assert len(set(keys)) == len(keys) >= 200
 
 
@@ -71,10 +71,10 @@ def test_any_words_give_a_symmetric_answer_that_topics_can_find():
             at = chance.randrange(len(other) + 1)
             other[at : at + chance.randrange(2)] = [chance.choice(words)]
         one, other = " ".join(one), " ".join(other)
-        assert len(topics(other)) <= 4
+        assert len(stances_of(other)) <= 4
         assert contradiction(other, other) is None
         assert bool(contradiction(one, other)) == bool(contradiction(other, one))
         if contradiction(one, other):
             fired += 1
-            assert set(topics(one)) & set(topics(other))
+            assert set(stances_of(one)) & set(stances_of(other))
     assert fired

@@ -1,6 +1,5 @@
 """Making tenants again as an archive has them, under this store's key, in one transaction."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Table, bindparam
+from sqlalchemy import Table
 from sqlalchemy.exc import DataError, IntegrityError
 
 from sayso.archive import signers
@@ -21,21 +20,23 @@ from sayso.core.enums import Status
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.governance_records import Rule
 from sayso.core.times import to_micros
+from sayso.governance.contradictions import stances_of
 from sayso.governance.principals import SYSTEM_ID, Principals
 from sayso.governance.rulebook import in_force
 from sayso.governance.rules import check_parameters
 from sayso.journal.carrying import CARRIED
 from sayso.journal.chain import STORE_WIDE
 from sayso.journal.heads import Noted
-from sayso.journal.ledger import Ledger, Snapshot, chunks, of_tenant
+from sayso.journal.ledger import Ledger, Snapshot, of_tenant
 from sayso.journal.replay import RESEALED
-from sayso.memory.conflicts import NOTES_PER_TOPIC, is_comparable, topic_keys
+from sayso.memory.conflicts import is_comparable
 from sayso.memory.rows import completed, place_of
 from sayso.memory.session import Session
+from sayso.memory.topics import Topics, placed
 from sayso.memory.view import View
 from sayso.search.passages import PassageWriter, add_passages, leave_tombstone
 from sayso.store import tables
-from sayso.store.tables import Row, memories, tenants, topics
+from sayso.store.tables import Row, memories, tenants
 
 # The entry that follows an archive's own. Its subject is the archive's digest.
 RESTORED = "archive.restored"
@@ -48,10 +49,6 @@ _CHARACTERS_PER_STEP = 16_000_000
 
 _RULES = TypeAdapter(list[Rule])
 _ANY_TENANT = tenants.select().where(tenants.c.tenant != STORE_WIDE).limit(1)
-_ON_TOPICS = (
-    topics.c.tenant == bindparam("tenant"),
-    topics.c.topic.in_(bindparam("keys", expanding=True)),
-)
 
 # What reading a value of the wrong shape raises, pydantic's and JSON's errors among them.
 MALFORMED = (
@@ -139,7 +136,7 @@ class _Tenant:
         self._entries = 0
         self._rows = 0
         self._characters = 0
-        self._topics: defaultdict[str, list[str]] = defaultdict(list)
+        self._stances: list[tuple[str, dict[str, str]]] = []
         self._view: View | None = None
 
     def take(self, lines: Iterator[Line]) -> Noted:
@@ -194,8 +191,8 @@ class _Tenant:
                 add_passages(self._ledger, row, self._vectors.passages(row, carried))
             else:
                 self._unembedded.add(self._ledger, row)
-            for key in topic_keys(place_of(row), row["text"]) if is_comparable(row) else ():
-                self._topics[key].append(row["id"])
+            if is_comparable(row):
+                self._stances.append((row["id"], placed(place_of(row), stances_of(row["text"]))))
         # What cannot be made into a record would fail every listing that meets it.
         self._view = self._view or View(self._ledger, self._owner)
         self._view.record({**row, "conflicts": None})
@@ -211,18 +208,15 @@ class _Tenant:
     def _step(self) -> None:
         """Write what is held, and go on with a new ledger in the same transaction."""
         ledger = self._ledger
-        for keys in chunks(self._topics):
-            listed = topics.select().where(*_ON_TOPICS)
-            found = ledger.execute(listed, keys=keys).all()
-            earlier = {row.topic: row.notes.split() for row in found}
-            ledger.execute(topics.delete().where(*_ON_TOPICS), keys=list(earlier))
-            newest = ((k, (earlier.get(k, []) + self._topics[k])[-NOTES_PER_TOPIC:]) for k in keys)
-            rows = ({"tenant": ledger.tenant, "topic": k, "notes": " ".join(n)} for k, n in newest)
-            ledger.insert_derived(topics, rows)
+        topics = Topics(ledger)
+        topics.load(key for _, stances in self._stances for key in stances)
+        for note_id, stances in self._stances:
+            topics.add(note_id, stances)
+        topics.save()
         ledger.finish()
         self._ledger = Ledger(ledger.connection, ledger.tenant, ledger.keyring, self._now)
         self._rows, self._characters, self._view = 0, 0, None
-        self._topics.clear()
+        self._stances.clear()
         self._unembedded.missed.clear()
 
 

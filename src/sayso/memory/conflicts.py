@@ -4,73 +4,53 @@ import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from sqlalchemy import bindparam
+import orjson
 
 from sayso.core import trust
 from sayso.core.conditions import holds
 from sayso.core.enums import Kind, NoteType, Status
 from sayso.core.names import to_json
-from sayso.governance.contradictions import contradiction, topics
-from sayso.journal.ledger import of_tenant
+from sayso.governance.contradictions import contradiction, stances_of
 from sayso.memory import precedents
 from sayso.memory.rows import Place, pair_digest, place_of
-from sayso.store import tables
-from sayso.store.prepared import Prepared, is_among
+from sayso.memory.topics import Topics, placed
 from sayso.store.tables import Row, memories
 
 if TYPE_CHECKING:
     from sayso.memory.change import Change
 
-# These bound the work of one write, and the size of a note's row.
-NOTES_PER_TOPIC = 12
+# This bounds the size of a note's row.
 _CONFLICTS_PER_NOTE = 12
-
-_topics = tables.topics
-_ON_TOPICS = Prepared(
-    of_tenant(_topics, _topics.c.topic, _topics.c.notes).where(is_among(_topics.c.topic, "topics"))
-)
-_DROP = Prepared(
-    _topics.delete().where(
-        _topics.c.tenant == bindparam("of_tenant"), _topics.c.topic == bindparam("of_topic")
-    )
-)
 
 
 class Conflicts:
-    """One transaction's use of the topics, which `finish` writes back."""
+    """Call `finish` before the transaction ends."""
 
     def __init__(self, change: "Change") -> None:
         self._change = change
-        self._stored: dict[str, list[str]] = {}
-        self._changed: dict[str, list[str]] = {}
+        self._topics = Topics(change.ledger)
         self._touched: set[str] = set()
-        self._topics_of: dict[str, list[str]] = {}
+        self._stances: dict[tuple[Place, str], tuple[dict[str, str], dict[str, str]]] = {}
 
     def expect(self, notes: Iterable[tuple[Place, str]]) -> None:
         """Fetch at once what a batch of notes is going to be compared with."""
-        keys = [
-            key
-            for place, text in notes
-            for each in _around(place)
-            for key in self._keys(each, text)
-        ]
-        self._change.ledger.expect(memories.c.id, ["", *self._notes_on(keys)])
+        around = [self._stances_of(place, text)[1] for place, text in notes]
+        self._topics.load(key for each in around for key in each)
+        others = [other for each in around for other in self._topics.differing(each)]
+        self._change.ledger.expect(memories.c.id, others)
 
     def notice(self, note: Row) -> Row:
         """Compare a note that has just become active or changed, and return it as it now is."""
         if not is_comparable(note):
             return note
-        place, text = place_of(note), note["text"]
-        for other_id in self._notes_on(
-            [k for each in _around(place) for k in self._keys(each, text)]
-        ):
+        text = note["text"]
+        own, around = self._stances_of(place_of(note), text)
+        for other_id in self._topics.differing(around):
             other = self._change.ledger.find(memories.c.id, other_id)
             is_open = other and other_id != note["id"] and note["status"] == Status.ACTIVE
             if other and is_open and (kind := contradiction(other["text"], text)):
                 note = self.open(note, other, kind)
-        for key in self._keys(place, text):
-            listed = dict.fromkeys([*self._listed(key), note["id"]])
-            self._changed[key] = list(listed)[-NOTES_PER_TOPIC:]
+        self._topics.add(note["id"], own)
         return note
 
     def open(self, note: Row, other: Row, kind: str) -> Row:
@@ -118,24 +98,14 @@ class Conflicts:
 
     def drop(self, note: Row, texts: Iterable[str]) -> None:
         """For a purge: leave no digest of a note's words among the topics, or on other notes."""
-        keys = [key for text in texts for key in self._keys(place_of(note), text)]
-        self._notes_on(keys)
-        for key in keys:
-            self._changed[key] = [each for each in self._listed(key) if each != note["id"]]
+        for text in texts:
+            self._topics.remove(note["id"], self._stances_of(place_of(note), text)[0])
         ledger = self._change.ledger
         for other in ledger.find_all(memories.c.id, json.loads(note["conflicts"] or "{}")):
             self._note(other, note["id"], None)
 
     def finish(self) -> None:
-        ledger = self._change.ledger
-        if stale := [key for key in self._changed if self._stored[key]]:
-            ledger.change(_DROP, [{"of_tenant": ledger.tenant, "of_topic": key} for key in stale])
-        rows = (
-            {"tenant": ledger.tenant, "topic": key, "notes": " ".join(notes)}
-            for key, notes in self._changed.items()
-            if notes
-        )
-        ledger.insert_derived(_topics, rows)
+        self._topics.save()
 
     def _note(self, row: Row, other_id: str, noted: list[str | None] | None) -> Row:
         row = self.latest(row)
@@ -147,19 +117,16 @@ class Conflicts:
         conflicts = to_json(dict(kept)) if kept else None
         return self._change.ledger.replace(memories, row, {"conflicts": conflicts})
 
-    def _keys(self, place: Place, text: str) -> list[str]:
-        if text not in self._topics_of:
-            self._topics_of[text] = topics(text)
-        return _placed(place, self._topics_of[text])
-
-    def _listed(self, key: str) -> list[str]:
-        return self._changed.get(key, self._stored[key])
-
-    def _notes_on(self, keys: list[str]) -> list[str]:
-        if new := {key for key in keys if key not in self._stored}:
-            found = dict(self._change.ledger.fetch(_ON_TOPICS, topics=new))
-            self._stored |= {key: found.get(key, "").split() for key in new}
-        return list(dict.fromkeys(note for key in keys for note in self._listed(key)))
+    def _stances_of(self, place: Place, text: str) -> tuple[dict[str, str], dict[str, str]]:
+        """Return a note's stances by the keys of its own place, and by those of all it sees."""
+        if (place, text) not in self._stances:
+            found = stances_of(text)
+            own = placed(place, found)
+            around = dict(own)
+            for broader in _around(place) - {place}:
+                around |= placed(broader, found)
+            self._stances[place, text] = own, around
+        return self._stances[place, text]
 
 
 def is_comparable(row: Row) -> bool:
@@ -167,7 +134,7 @@ def is_comparable(row: Row) -> bool:
     if row["kind"] != Kind.NOTE or row["status"] != Status.ACTIVE:
         return False
     about = str(json.loads(row["metadata"]).get("about")) if row.get("about") else ""
-    is_episode = json.loads(row["details"])["type"] == NoteType.EPISODE
+    is_episode = orjson.loads(row["details"])["type"] == NoteType.EPISODE
     return not (is_episode or about.startswith(("thread:", "memory:")))
 
 
@@ -183,11 +150,3 @@ def _around(place: Place) -> set[Place]:
     return {
         Place(project, who) for project in (place.project, None) for who in (place.private_to, None)
     }
-
-
-def topic_keys(place: Place, text: str) -> list[str]:
-    return _placed(place, topics(text))
-
-
-def _placed(place: Place, found: list[str]) -> list[str]:
-    return [place.identity("topic", topic)[:20] for topic in found]

@@ -33,6 +33,7 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
 _LONGEST_ANALYSED = 256
+_LONGEST_REMEMBERED = 40
 
 STOP_WORDS = frozenset(
     """
@@ -57,7 +58,17 @@ class QueryTerms(NamedTuple):
 
 
 def terms(text: str) -> list[int]:
-    return [term for token in _tokens(text) for term in _analyse(token)]
+    found: list[int] = []
+    for run in text.split():
+        found += _remembered_terms(run) if len(run) <= _LONGEST_REMEMBERED else _terms_of(run)
+    return found
+
+
+def _terms_of(run: str) -> tuple[int, ...]:
+    return tuple(term for token in _tokens(run) for term in _analyse(token))
+
+
+_remembered_terms = lru_cache(maxsize=32_768)(_terms_of)
 
 
 def query_terms(text: str) -> QueryTerms:

@@ -1,5 +1,5 @@
 """Tell whether two notes say the same thing but for one point on which both cannot be right."""
 
-from sayso.governance.contradictions.comparing import contradiction, topics
+from sayso.governance.contradictions.comparing import contradiction, stances_of
 
-__all__ = ["contradiction", "topics"]
+__all__ = ["contradiction", "stances_of"]

@@ -23,9 +23,13 @@ def contradiction(one: str, other: str) -> str | None:
     return None
 
 
-def topics(text: str) -> list[str]:
-    """Return up to four keys, as hex digests. Notes that contradict share at least one."""
-    return list(dict.fromkeys(digest(*each.topic, size=8) for each in _readings(text)))
+def stances_of(text: str) -> dict[str, str]:
+    """Return up to four topics, each with its stance, as digests. Contraries differ on one."""
+    said: dict[str, str] = {}
+    for reading in _readings(text):
+        topic = digest(*reading.topic, size=8)
+        said[topic] = digest(said.get(topic, ""), repr(reading.stance), size=4)
+    return said
 
 
 def _readings(text: str) -> list[Reading]:

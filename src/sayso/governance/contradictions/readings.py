@@ -9,12 +9,14 @@ from sayso.governance.contradictions.stances import Name, Polarity, Reading
 
 _LONGEST_NAME = 3
 _TASTES = frozenset(known.OPPOSITE_TASTES.values())
+_MAY_NEGATE = known.NEGATIONS | {"stopped", "quit"}
+_MAY_OPPOSE = {*known.OPPOSITE_ORDERS, *known.OPPOSITE_STATES, *known.OPPOSITE_VERBS, "failed"}
 
 
 def read(statement: list[Word]) -> Iterator[Reading]:
     words = [word.text for word in statement]
     main = next((at for at, word in enumerate(words) if word in known.SUBORDINATORS), len(words))
-    negations = [at for at in range(main) if _negates(words, at)]
+    negations = [at for at in range(main) if words[at] in _MAY_NEGATE and _negates(words, at)]
     if len(negations) > 1 or main == 0:
         return
     yield _read_polarity(words, main, negations)
@@ -44,7 +46,7 @@ def _read_polarity(words: list[str], main: int, negations: list[int]) -> Reading
     kept = [word for at, word in enumerate(words) if at not in negations]
     is_opposite = False
     for at in range(main - len(negations)):
-        if positive := _opposite(kept, at):
+        if kept[at] in _MAY_OPPOSE and (positive := _opposite(kept, at)):
             kept[at], is_opposite = positive, True
             break
     topic = []

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import Stemmer
@@ -14,9 +15,11 @@ from sayso.governance.contradictions import vocabulary as known
 # In longer notes, sentences lean on each other too much to be compared alone.
 LONGEST_NOTE = 1_000
 LONGEST_STATEMENT = 40
+_LONGEST_REMEMBERED = 20
 
 _SENTENCE_END = deferred(
-    r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!Mrs)(?<!\b[ap]\.m)(?<!e\.g)(?<!i\.e)[.!;](?:\s+|$)|[\n。]"
+    r"[.!;](?<!\b[A-Z].)(?<!\b[DM][rs].)(?<!Mrs.)(?<!\b[ap]\.m.)(?<!e\.g.)(?<!i\.e.)(?:\s+|$)"
+    r"|\n|。"
 )
 _AFTERTHOUGHT = deferred(r"\s(?:because|but)\s|,\s(?:so|since|it|they|he|she)\s")
 _PHRASE = deferred(
@@ -48,11 +51,17 @@ _WORD = deferred(
     re.VERBOSE,
 )
 _THOUSANDS = deferred(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+# "Am" may follow an hour, and a colon the name of a setting.
+_READ_IN_CONTEXT = frozenset({"is", "am", ":", "="})
 
 
 class Word(NamedTuple):
     text: str
     is_capitalised: bool = False
+
+
+# The A of "plan A" is a name.
+_FILLERS = {Word(text, case) for text in known.FILLERS for case in (False, True)} - {("a", True)}
 
 
 def statements(note: str) -> Iterator[list[Word]]:
@@ -62,8 +71,10 @@ def statements(note: str) -> Iterator[list[Word]]:
     note = unicodedata.normalize("NFKC", note).replace("’", "'").strip()
     subject = None
     for sentence in _SENTENCE_END.split(note):
+        if subject and "?" in sentence:
+            continue
         words = _words(_AFTERTHOUGHT.split(sentence, maxsplit=1)[0])
-        kept = [word for word in words if not _is_filler(word)]
+        kept = [word for word in words if word not in _FILLERS]
         if not kept:
             continue
         is_first = subject is None
@@ -71,11 +82,6 @@ def statements(note: str) -> Iterator[list[Word]]:
         stands_alone = is_first or kept[0].text == subject or kept[0].text in known.SPEAKERS
         if stands_alone and "?" not in sentence and _is_assertion(words):
             yield kept
-
-
-def _is_filler(word: Word) -> bool:
-    # The A of "plan A" is a name.
-    return word.text in known.FILLERS and word != ("a", True)
 
 
 def _is_assertion(words: list[Word]) -> bool:
@@ -89,19 +95,38 @@ def _is_assertion(words: list[Word]) -> bool:
 def _words(sentence: str) -> list[Word]:
     if "'" in sentence or "annot" in sentence:
         sentence = _CLITIC.sub(lambda found: _CLITICS.get(found[0].lower(), ""), sentence)
-    sentence = _PHRASE.sub(lambda found: known.PHRASES.get(found[0].lower(), found[0]), sentence)
-    words: list[Word] = []
-    for written in _WORD.findall(_ONE_UNIT.sub(r"\1 1 ", sentence)):
-        text = written.casefold()
-        if "," in text and _THOUSANDS.fullmatch(text):
-            text = text.replace(",", "")
-        elif text in (":", "=") and words and words[-1].text in known.SETTINGS:
-            text = "is"
-        elif text != "am" or not (words and words[-1].text[0].isdigit()):
-            text = known.SYNONYMS.get(text) or known.NUMBER_WORDS.get(text, text)
-        if text != "is" or not words or words[-1].text != "is":
-            words.append(Word(text, written[0].isupper()))
-    return words
+    if any(map(sentence.lower().__contains__, known.PHRASES)):
+        sentence = _PHRASE.sub(lambda met: known.PHRASES.get(met[0].lower(), met[0]), sentence)
+    if " a " in sentence or " an " in sentence:
+        sentence = _ONE_UNIT.sub(r"\1 1 ", sentence)
+    kept: list[Word] = []
+    runs = sentence.split()
+    words_in = _words_in if max(map(len, runs), default=0) > _LONGEST_REMEMBERED else _remembered
+    for word in chain.from_iterable(map(words_in, runs)):
+        if word.text in _READ_IN_CONTEXT:
+            before = kept[-1].text if kept else " "
+            is_verb = not before[0].isdigit() if word.text == "am" else before in known.SETTINGS
+            if is_verb or word.text == "is":
+                if before != "is":
+                    kept.append(Word("is", word.is_capitalised))
+                continue
+        kept.append(word)
+    return kept
+
+
+def _words_in(run: str) -> tuple[Word, ...]:
+    return tuple(Word(_plain(each.casefold()), each[0].isupper()) for each in _WORD.findall(run))
+
+
+_remembered = lru_cache(maxsize=20_000)(_words_in)
+
+
+def _plain(word: str) -> str:
+    if "," in word and _THOUSANDS.fullmatch(word):
+        return word.replace(",", "")
+    if word in _READ_IN_CONTEXT:
+        return word
+    return known.SYNONYMS.get(word) or known.NUMBER_WORDS.get(word, word)
 
 
 @lru_cache(maxsize=20_000)
