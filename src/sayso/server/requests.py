@@ -15,6 +15,7 @@ from sayso.api.hosting import Host
 from sayso.api.wire import BINDING_HEADERS, Schema, alternatives
 from sayso.core.errors import InvalidInput, Unauthenticated
 from sayso.core.records import Key
+from sayso.formats.json_records import check_values
 from sayso.governance.caller import Caller
 
 # Where a request's scope keeps its key's id, for the log.
@@ -121,7 +122,10 @@ def _header(request: Request, name: str) -> str | None:
 
 def _parsed(name: str, text: str | bytes) -> Any:
     try:
+        check_values(text)
         return json.loads(text)
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error}") from None
     except RecursionError:
         raise InvalidInput(f"{name}: is nested too deep") from None
     except ValueError as error:
