@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 
 import sayso
+from sayso.core.paging import every
 
 LIKES, DISLIKES = "Odile enjoys rowing", "Odile can't stand rowing"
 
@@ -78,3 +81,12 @@ def test_a_precedent_settles_later_ones_until_overturned_but_never_against_the_o
     owner.precedents.overturn(precedent.id)
     planner.remember("Nia enjoys golf")
     assert planner.remember("Nia can't stand golf").memory.conflicts
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_paging_by_last_change_misses_none_that_changed_together(planner, limit):
+    texts = ["Kiln", *(f"The timeout is {n} seconds" for n in (10, 20, 30)), "Glaze"]
+    planner.remember_many(texts)
+    assert len(planner.browse()[1].conflicts) == 2
+    changed = every(partial(planner.browse, changed_since="2000-01-01"), limit)
+    assert [note.text for note in changed] == texts[::-1]

@@ -124,3 +124,17 @@ def test_feedback_on_a_shared_document_goes_into_the_keys_own_project(site):
     shared = site.owner.documents.put("Firing", "Preheat.", projects=["borealis", "atlas"]).memory
     report = site.memory(projects=["atlas"]).feedback(shared.id, "worked").memory
     assert report.projects == ["atlas"]
+
+
+def test_sharing_a_document_does_not_share_what_it_said_before(site):
+    documents = site.memory("writer").documents
+    id = documents.put("Offer", "Our floor is quillfern", projects=["sales"]).memory.id
+    documents.put(id=id, text="Our price is fair")
+    documents.set_projects(id, ["customer"])
+    guest = site.memory(projects=["customer"])
+    assert [each.version for each in guest.documents.versions(id)] == [3]
+    assert "quillfern" not in repr([guest.history(id), guest.why(id)])
+    for read in guest.documents.revert, lambda id, version: guest.get(id, version=version):
+        with pytest.raises(sayso.NotFound):
+            read(id, 1)
+    assert len(documents.versions(id)) == 3

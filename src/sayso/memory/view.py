@@ -42,6 +42,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# One entry changes a note and all that it contradicts, so a cursor also counts within an entry.
+_MOST_TIED = 1_000
+
 _VERSIONS = (
     of_tenant(versions)
     .where(versions.c.memory_id.in_(bindparam("ids", expanding=True)))
@@ -106,13 +109,18 @@ class View:
         """Page through the memories that meet a condition, which must include a gate."""
         limit = min(limit, self.gate.max_results or limit)
         query = of_tenant(memories).where(where(condition, memories), *criteria)
-        query = query.order_by(order.desc() if descending else order)
+        keys = dict.fromkeys([order, memories.c.created_seq])
+        query = query.order_by(*(each.desc() if descending else each for each in keys))
+        start, passed = divmod(int(cursor or 0), _MOST_TIED)
         if cursor is not None:
-            query = query.where(order < int(cursor) if descending else order > int(cursor))
+            query = query.where(order <= start if descending else order >= start).offset(passed)
         found = list(as_rows(memories, self.snapshot.execute(query.limit(limit + 1))))
         rows = [row for row in found[:limit] if self.snapshot.is_intact(memories, row)]
-        more = str(found[limit - 1][order.name]) if len(found) > limit else None
-        return self.page(self.records(rows), more)
+        if len(found) <= limit:
+            return self.page(self.records(rows))
+        *shown, following = (row[order.name] for row in found)
+        tied = shown.count(following) + (passed if following == start else 0)
+        return self.page(self.records(rows), str(following * _MOST_TIED + tied))
 
     def every_version(self, memory: Row) -> list[Row]:
         """Return all that was ever done to a memory and its kin, revoked or not."""
@@ -131,7 +139,11 @@ class View:
         return self.snapshot.rows(versions, query, ids=[memory["id"]])
 
     def may_show(self, memory: Row, version: Row) -> bool:
-        """Tell whether the rules allow an earlier version, or a claim, of a readable memory."""
+        """Tell whether the caller may read an earlier version, or a claim, of a readable memory."""
+        # Sharing a document with a project does not share what it said before.
+        was_in = orjson.loads(version["projects"])
+        if was_in and not self.gate.shown_projects(was_in):
+            return False
         rules = self.gate.by_rules
         return rules is ANYTHING or holds(rules, completed({**memory, **content_of(version)}))
 
