@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sayso import InvalidInput
 from sayso.core.names import new_id, to_json
 from sayso.core.peer_records import Signed
 from sayso.mesh import wire
@@ -237,3 +238,12 @@ def test_malformed_entries_are_refused_and_the_rest_arrive(linked, network, lapt
     laptop.agent.remember_many([*by_text, "Good"])
     rewriting(network, laptop, lambda version, one: version.update(by_text.get(one["text"], {})))
     assert (laptop.sync().sent.refused, team.texts()) == (len(damages), ["Good"])
+
+
+def test_no_local_agent_passes_for_a_peers_author(linked, team):
+    for name in "ana@laptop", "ana@laptop/1a2b3c4d":
+        with pytest.raises(InvalidInput, match="would pass for"):
+            team.owner.using(agent=name).remember("From afar")
+    assert team.owner.using(agent="ana@desk").remember("From here").outcome == "created"
+    with pytest.raises(InvalidInput, match="would pass for"):
+        team.owner.peers.invite("desk")

@@ -35,6 +35,12 @@ Permission = Literal[
 ]
 
 
+def peer_named_in(name: str) -> str | None:
+    """Return the peer that an author seems to come from: laptop, for `ana@laptop/1a2b`."""
+    author, _, where = name.rpartition("@")
+    return where.partition("/")[0] if author else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Caller:
     """`project` is where the handle is bound; `projects` is all that its credential allows.

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from sayso.activity.recorder import Recorder
 from sayso.core.conditions import ANYTHING, Condition
 from sayso.core.enums import RuleKind
-from sayso.core.errors import Unavailable
+from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.protocols import LanguageModel
 from sayso.governance import judging
-from sayso.governance.caller import Caller
+from sayso.governance.caller import Caller, peer_named_in
 from sayso.governance.rulebook import local_only_aside
 from sayso.journal.chain import Journal
+from sayso.journal.ledger import Snapshot
 from sayso.memory.change import Change
 from sayso.memory.view import View
 from sayso.providers.embedding import Model
@@ -20,6 +21,7 @@ from sayso.search.backlog import embed_backlog, has_backlog
 from sayso.search.cutting import Source
 from sayso.search.passages import Embedded, PassageWriter
 from sayso.search.pool import Index
+from sayso.store.peer_tables import peers
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Session:
             sources, embed_after = [], True
         passages = PassageWriter(model, sources, reusable or {})
         with journal.write(tenant) as ledger:
+            _require_own_name(ledger, self.caller.name)
             ledger.warnings += passages.warnings
             change = Change(ledger, self.caller, journal.store_id, passages, suspected)
             yield change
@@ -113,3 +116,10 @@ class Session:
         if not is_asked or must_stay:
             return {}
         return {each.text: found for each in sources if (found := judging.screen(llm, each.text))}
+
+
+def _require_own_name(snapshot: Snapshot, name: str) -> None:
+    if (peer := peer_named_in(name)) and snapshot.find(peers.c.name, peer):
+        raise InvalidInput(
+            f"agent: {name!r} would pass for an author at the peer {peer!r}; choose another name"
+        )

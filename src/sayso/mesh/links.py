@@ -15,7 +15,7 @@ from sayso.core.times import optional_datetime
 from sayso.core.trust import to_fraction, to_thousandths
 from sayso.feeds import progress
 from sayso.governance import keys
-from sayso.governance.caller import Caller
+from sayso.governance.caller import Caller, peer_named_in
 from sayso.governance.principals import PEER_ROLE
 from sayso.journal.ledger import of_tenant
 from sayso.memory.change import Change
@@ -173,6 +173,13 @@ def record(view: View, row: Row) -> Peer:
 def _require_free(view: View, name: str) -> None:
     if view.snapshot.find(peers.c.name, name):
         raise InvalidInput(f"name: a peer is called {name!r} already; unlink it, or choose another")
+    agents = of_tenant(principals).where(principals.c.role == Role.AGENT.value)
+    for agent in view.snapshot.rows(principals, agents):
+        if peer_named_in(agent["name"]) == name:
+            raise InvalidInput(
+                f"name: the agent {agent['name']!r} would pass for one of this peer's; rename "
+                "that agent, or choose another name"
+            )
 
 
 def _name_authors(change: Change, link: Row) -> None:
