@@ -83,6 +83,9 @@ class Index(Protocol):
     def discard(self, tenant: str) -> None:
         """Drop whatever is kept of a tenant outside the database."""
 
+    def release_idle(self) -> None:
+        """Drop from memory what nobody has searched for a while."""
+
     def close(self) -> None: ...
 
 
