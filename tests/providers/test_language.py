@@ -1,6 +1,7 @@
 """Language models, through each provider's own library, against a mock on loopback."""
 
 import asyncio
+import re
 import socket
 import sys
 import traceback
@@ -235,4 +236,4 @@ def test_a_wrong_choice_is_named(settings, said):
 
 def test_a_missing_extra_names_the_install_command(llm, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai.models.anthropic", None)
-    assert 'pip install ".[llm]"' in failure(llm(ANTHROPIC))
+    assert re.search(r"pip install .*pydantic-ai-slim\[anthropic", failure(llm(ANTHROPIC)))

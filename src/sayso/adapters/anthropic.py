@@ -6,10 +6,6 @@ client.beta.messages.tool_runner(tools=[MemoryTool(memory), *tools(memory)], ...
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from anthropic import beta_async_tool, beta_tool
-from anthropic.lib.tools import ToolError
-from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
-from anthropic.types.beta import BetaCacheControlEphemeralParam
 from anyio import to_thread
 
 from sayso.adapters.memory_files import MemoryFiles
@@ -18,6 +14,13 @@ from sayso.adapters.tools import DEFAULT_SETS, Toolbox, schema_of
 from sayso.core.errors import SaysoError
 from sayso.mcp.reply import Reply
 from sayso.mcp.tool import Arguments
+from sayso.settings.installation import importing_extra
+
+with importing_extra("anthropic"):
+    from anthropic import beta_async_tool, beta_tool
+    from anthropic.lib.tools import ToolError
+    from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
+    from anthropic.types.beta import BetaCacheControlEphemeralParam
 
 if TYPE_CHECKING:
     from sayso import Sayso

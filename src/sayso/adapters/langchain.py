@@ -5,11 +5,6 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anyio import to_thread
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
-from langchain_core.tools import StructuredTool, ToolException
-from langgraph.config import get_config
-from langgraph.runtime import Runtime, get_runtime
 
 from sayso import Sayso
 from sayso.adapters.tools import DEFAULT_SETS, Toolbox, named_tools, schema_of
@@ -17,6 +12,14 @@ from sayso.core.names import new_id
 from sayso.core.recall_records import PresetName
 from sayso.integrations import Conversation
 from sayso.mcp.tool import Tool
+from sayso.settings.installation import importing_extra
+
+with importing_extra("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+    from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+    from langchain_core.tools import StructuredTool, ToolException
+    from langgraph.config import get_config
+    from langgraph.runtime import Runtime, get_runtime
 
 
 class SaysoMiddleware(AgentMiddleware[AgentState[Any], Any]):

@@ -10,19 +10,6 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from anyio import to_thread
-from langgraph.store.base import (
-    BaseStore,
-    GetOp,
-    Item,
-    ListNamespacesOp,
-    MatchCondition,
-    Op,
-    PutOp,
-    Result,
-    SearchItem,
-    SearchOp,
-    validate_op_namespace,
-)
 
 from sayso.core import limits
 from sayso.core.enums import Outcome
@@ -30,6 +17,22 @@ from sayso.core.errors import Forbidden, InvalidInput, NotFound, VersionConflict
 from sayso.core.names import digest
 from sayso.core.paging import every
 from sayso.core.records import AnyMemory, Fact, Receipt
+from sayso.settings.installation import importing_extra
+
+with importing_extra("langgraph"):
+    from langgraph.store.base import (
+        BaseStore,
+        GetOp,
+        Item,
+        ListNamespacesOp,
+        MatchCondition,
+        Op,
+        PutOp,
+        Result,
+        SearchItem,
+        SearchOp,
+        validate_op_namespace,
+    )
 
 if TYPE_CHECKING:
     from sayso import Sayso

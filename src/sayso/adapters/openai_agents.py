@@ -12,9 +12,6 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 
-from agents import FunctionTool, SessionSettings, Tool, TResponseInputItem
-from agents.memory import SessionABC
-from agents.run import CallModelData, ModelInputData
 from anyio import to_thread
 
 from sayso.adapters.session_items import Item, item_of, turn_of, with_every_output
@@ -28,6 +25,12 @@ from sayso.core.recall_records import PresetName
 from sayso.core.records import Turn
 from sayso.integrations import Conversation
 from sayso.integrations.conversation import texts_in
+from sayso.settings.installation import importing_extra
+
+with importing_extra("openai-agents"):
+    from agents import FunctionTool, SessionSettings, Tool, TResponseInputItem
+    from agents.memory import SessionABC
+    from agents.run import CallModelData, ModelInputData
 
 if TYPE_CHECKING:
     from sayso import Sayso

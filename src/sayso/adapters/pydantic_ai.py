@@ -6,15 +6,18 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from anyio import to_thread
-from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool
-from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ModelMessage, UserContent, UserPromptPart
 
 from sayso import Sayso
 from sayso.adapters.tools import DEFAULT_SETS, Toolbox, named_tools, schema_of
 from sayso.core.names import new_id
 from sayso.core.recall_records import PresetName
 from sayso.integrations import Conversation
+from sayso.settings.installation import importing_extra
+
+with importing_extra("pydantic-ai"):
+    from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.messages import ModelMessage, UserContent, UserPromptPart
 
 
 @dataclass

@@ -11,15 +11,11 @@ from sayso.cli.invocation import Invocation
 
 _STYLES = {"ok": "green", "skipped": "dim", "warning": "yellow", "failed": "bold red"}
 
-_UPGRADE = (
-    "In your clone of Sayso, run `git pull` and repeat the command that installed it. Copy the "
-    "store first: it migrates when it is next opened, and an older release then refuses it."
+_MIGRATION = (
+    "A store is migrated when it is next opened, and an older release then refuses it. A folder "
+    "backs itself up first, into its `backups`. Dump a PostgreSQL store yourself."
 )
-_REMOVE = (
-    "Run `sayso disconnect TOOL` for each coding tool, and uninstall the package `sayso`. Your "
-    "memories, settings and the model stay until you delete the store, the data folder and the "
-    "model cache."
-)
+_LEFT = "The store, the data folder and the model cache stay until you delete them."
 
 
 def register(app: typer.Typer) -> None:
@@ -46,6 +42,7 @@ def doctor(
     from importlib.metadata import version
 
     from sayso.cli.examination import Examination
+    from sayso.settings.installation import how_to_upgrade, uninstall_command
 
     examination = Examination(run, fix=fix, quick=quick)
     checks = list(examination.checks())
@@ -54,8 +51,10 @@ def doctor(
         "version": version("sayso"),
         "checks": checks,
         "places": examination.places(),
-        "upgrade": _UPGRADE,
-        "remove": _REMOVE,
+        "upgrade": f"{how_to_upgrade()}\n{_MIGRATION}",
+        "remove": (
+            f"Run `sayso disconnect TOOL` for each coding tool, and: {uninstall_command()}\n{_LEFT}"
+        ),
     }
     run.print(report, _show)
     if not report["ok"]:
@@ -70,5 +69,8 @@ def _show(report: dict[str, Any]) -> None:
             rows.append(("", "", (check.remedy, "bold")))
     terminal.table(("", "", ""), rows)
     terminal.line((f"\nSayso {report['version']}", "bold"))
-    about = {**report["places"], "to upgrade": report["upgrade"], "to remove": report["remove"]}
-    terminal.table(("", ""), (((name.capitalize(), "dim"), text) for name, text in about.items()))
+    places = report["places"].items()
+    terminal.table(("", ""), (((name.capitalize(), "dim"), text) for name, text in places))
+    # Outside the table, which would break a command across lines.
+    for step in ("upgrade", "remove"):
+        terminal.line((f"\nTo {step}\n", "bold"), report[step])

@@ -16,6 +16,7 @@ from types import ModuleType
 
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.settings import THROWAWAY_STORE, Settings
+from sayso.settings.installation import missing_extra
 
 KEY_FILE = "signing.key"
 MAKE_A_KEY = 'Make one with: python3 -c "import secrets; print(secrets.token_hex(32))"'
@@ -211,7 +212,7 @@ def write_key_file(path: Path, keys: Sequence[bytes]) -> None:
     """Write keys durably, whole or not at all, so that only this user can read them."""
     try:
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}{_DRAFT}")
-        with os.fdopen(descriptor, "w") as file:
+        with os.fdopen(descriptor, "w", encoding="ascii") as file:
             file.writelines(f"{key.hex()}\n" for key in keys)
             file.flush()
             os.fsync(descriptor)
@@ -269,9 +270,7 @@ def _os_keyring() -> Iterator[ModuleType]:
     try:
         import keyring.errors
     except ImportError as error:
-        raise Unavailable(
-            'The OS keyring needs a package. In your clone of Sayso, run: pip install ".[keyring]"'
-        ) from error
+        raise Unavailable(missing_extra("keyring", "The OS keyring")) from error
     try:
         yield keyring
     except Exception as error:  # Each back end raises errors of its own.

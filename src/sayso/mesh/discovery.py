@@ -9,6 +9,7 @@ from typing import Any
 
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.peer_records import Candidate
+from sayso.settings.installation import missing_extra
 
 _SERVICE = "_sayso._tcp.local."
 _LONGEST_LABEL = 50
@@ -33,7 +34,7 @@ def announcing(address: str, port: int) -> Iterator[None]:
     """Announce a server that listens on an IPv4 address, or on all of them."""
     is_everywhere = address == "0.0.0.0"
     with _responder(None if is_everywhere else address) as (zeroconf, responder):
-        from ifaddr import get_adapters  # It comes with zeroconf.
+        from ifaddr import get_adapters
 
         local = (str(each.ip) for adapter in get_adapters() for each in adapter.ips if each.is_IPv4)
         own = [each for each in local if not each.startswith("127.")]
@@ -54,7 +55,7 @@ def _responder(interface: str | None) -> Iterator[tuple[Any, Any]]:
     try:
         import zeroconf
     except ImportError:
-        raise Unavailable("Discovery needs an extra: pip install 'sayso[discovery]'") from None
+        raise Unavailable(missing_extra("discovery", "Discovery")) from None
     try:
         chosen = (
             [str(ipaddress.IPv4Address(interface))] if interface else zeroconf.InterfaceChoice.All

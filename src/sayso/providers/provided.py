@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from sayso.core.errors import Unavailable
 from sayso.providers.endpoints import Endpoint
+from sayso.settings.installation import missing_extra
 
 T = TypeVar("T")
 
@@ -46,10 +47,7 @@ class _Provided:
             with start_blocking_portal() as portal:
                 return portal.call(self._with_retries, request)
         except ImportError as error:
-            raise Unavailable(
-                f"{self.name} needs more packages. In your clone of Sayso, run: "
-                'pip install ".[llm]"'
-            ) from error
+            raise Unavailable(missing_extra("llm", self.name)) from error
 
     async def _with_retries(self, request: Callable[[], Awaitable[T]]) -> T:
         from sayso.providers.failures import explained, is_passing

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from sayso.core.errors import InvalidInput
 
@@ -52,6 +53,12 @@ def is_loopback(host: str) -> bool:
     except ValueError:
         return host.lower().rstrip(".") == "localhost"
     return address.is_loopback or address.is_unspecified
+
+
+def is_unencrypted(url: str) -> bool:
+    """Tell whether what is sent to a server would cross a network in clear."""
+    parts = urlsplit(url)
+    return parts.scheme == "http" and not is_loopback(parts.hostname or "")
 
 
 def store_name(name: str) -> str:

@@ -15,7 +15,7 @@ from sayso.core import limits
 from sayso.core.errors import InvalidInput
 from sayso.repository import main_checkout
 from sayso.settings.addresses import anchored, checked_address, is_folder, without_credentials
-from sayso.settings.files import approvals_file, editing, read_toml, replace
+from sayso.settings.files import approvals_file, editing, read_toml, write_whole
 
 FILE_NAME = ".sayso.toml"
 
@@ -109,7 +109,7 @@ def write_binding(binding: ProjectBinding) -> None:
     if not is_current:
         # A JSON string is a TOML string too.
         lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in binding.spelled.items())
-        replace(binding.file, _HEADING + "".join(lines), mode=0o644)
+        write_whole(binding.file, "".join([_HEADING, *lines]).encode(), mode=0o644)
     approve(binding)
 
 

@@ -58,16 +58,16 @@ def editing(file: Path) -> Iterator[dict[str, Any]]:
         yield document
         if (after := tomlkit.dumps(document)) != before:
             # People link such files into a repository of their own.
-            replace(file.resolve(), after, mode=0o600)
+            write_whole(file.resolve(), after.encode(), mode=0o600)
 
 
-def replace(file: Path, text: str, *, mode: int) -> None:
+def write_whole(file: Path, content: bytes, *, mode: int) -> None:
     """Write a file whole or not at all. A link in its place is replaced, and never followed."""
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=f"{file.name}.")
     draft = Path(name)
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="\n") as stream:
-            stream.write(text)
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(content)
             stream.flush()
             os.fsync(descriptor)
         draft.chmod(mode)

@@ -2,9 +2,7 @@
 
 import difflib
 import json
-import os
 import re
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -18,9 +16,12 @@ from sayso.integrations.coding.jsonc import Address
 from sayso.integrations.coding.settings_file import SettingsFile
 from sayso.integrations.coding.tools import SERVER_NAME, Tool
 from sayso.settings import home
+from sayso.settings.installation import shell_line
 
 _OWN_HOOK = re.compile(r"""(?:^|[\s/\\'"])sayso(?:\.exe)?['"]? hook(?:\s|$)""")
-_SECRET = re.compile(r'(?i)((?:token|key|secret|password|authorization)\w*"?\s*[:=]\s*")[^"]+')
+_SECRET = re.compile(
+    r'(?i)((?:token|key|secret|password|authorization)\w{0,100}"?\s*[:=]\s*")[^"]+'
+)
 
 # What an entry for a server over HTTP has, which would contradict a command.
 _OF_HTTP = ("type", "url", "httpUrl", "headers", "http_headers", "bearer_token_env_var")
@@ -48,12 +49,7 @@ def server_entry(tool: Tool, program: Sequence[str], options: Sequence[str]) -> 
 
 
 def hook_command(program: Sequence[str], options: Sequence[str]) -> str:
-    words = [*program, "hook", *options]
-    if os.name != "nt":
-        return shlex.join(words)
-    # Double quotes and forward slashes are what cmd, PowerShell and Git's Bash agree on.
-    words = [word.replace("\\", "/") for word in words]
-    return " ".join(word if re.fullmatch(r"[\w./:-]+", word) else f'"{word}"' for word in words)
+    return shell_line([*program, "hook", *options])
 
 
 class Connection:
@@ -109,7 +105,7 @@ class Connection:
         if self._theirs:
             home().mkdir(mode=0o700, parents=True, exist_ok=True)
             self._note.parent.mkdir(exist_ok=True)
-            self._note.write_text(json.dumps(self._theirs))
+            self._note.write_text(json.dumps(self._theirs), encoding="utf-8")
         else:
             self._note.unlink(missing_ok=True)
 

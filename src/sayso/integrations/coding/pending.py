@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -84,5 +85,5 @@ class Pending:
 def _append(file: Path, text: str) -> None:
     for folder in (home(), file.parent):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with os.fdopen(os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as stream:
-        stream.write(text)
+    with open(file, "ab", opener=partial(os.open, mode=0o600)) as stream:
+        stream.write(text.encode())

@@ -1,15 +1,14 @@
 """Another program's settings file: read, changed in a few places, and saved as it was spelled."""
 
 import json
-import os
 import stat
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.integrations.coding.jsonc import Address, JsonFile
 from sayso.integrations.coding.toml import TomlFile
+from sayso.settings.files import write_whole
 
 _MARK = "\ufeff"
 _UNMARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
@@ -76,18 +75,9 @@ class SettingsFile:
             return
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.")
-        draft = Path(name)
-        try:
-            with os.fdopen(descriptor, "wb") as stream:
-                stream.write((self._mark + self.after).encode(self._encoding, "surrogateescape"))
-                stream.flush()
-                os.fsync(descriptor)
-            if self.exists:
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        content = (self._mark + self.after).encode(self._encoding, "surrogateescape")
+        mode = stat.S_IMODE(target.stat().st_mode) if self.exists else 0o600
+        write_whole(target, content, mode=mode)
 
     def _read(self) -> bytes | None:
         try:
