@@ -18,7 +18,7 @@ _URL_SETTING = re.compile(r'\s*url\s*=\s*(?P<url>(?:"(?:\\.|[^"\\])*"|\\.|[^"#;\
 _URL = re.compile(
     r"[\w+.-]+://(?:[^/]*@|[^/:]*:(?!\d*/).*@)?(?P<host>[^/]*?)(?::\d*)?/(?P<path>.*)"
 )
-_SCP_FORM = re.compile(r"(?:[^/]*@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")
+_SCP_FORM = re.compile(r"(?:[^/]{0,500}@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")
 
 # Hosts whose address for SSH differs from that for HTTPS by more than the scheme.
 _SSH_SPELLINGS = (
@@ -37,12 +37,12 @@ def project_at(folder: Path | None = None) -> str | None:
         found = next(filter(None, map(_git_folder, (start, *start.parents))), None)
     except (FileNotFoundError, PermissionError):
         return None
-    return None if found is None else _fitted(_name(found))
+    return None if found is None else fitted(_name(found))
 
 
 def project_of(folder: Path) -> str:
     """Name a folder's project as `project_at` does, and outside a repository by its path."""
-    return project_at(folder) or _fitted(folder.resolve().as_posix())
+    return project_at(folder) or fitted(folder.resolve().as_posix())
 
 
 def top_of(folder: Path) -> Path | None:
@@ -71,7 +71,7 @@ def _name(git_folder: Path) -> str:
     while len(visited) <= _LOCAL_CLONES and (remote := _remote(git_folder)):
         if address := _address(remote):
             return address
-        path = unquote(remote.removeprefix("file://")) if "://" in remote else remote
+        path = unquote(re.sub(r"^file://(/(?=\w:))?", "", remote)) if "://" in remote else remote
         source = (_root(git_folder) / path).resolve()
         git_folder = _git_folder(source) or source
         if git_folder in visited:
@@ -122,7 +122,7 @@ def _address(remote: str) -> str | None:
     return address
 
 
-def _fitted(name: str) -> str:
+def fitted(name: str) -> str:
     """Keep a name that is too long or unprintable distinct, by a digest of the whole."""
     if len(name) <= limits.NAME and name.isprintable() and name == name.strip():
         return name

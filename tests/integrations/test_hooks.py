@@ -113,6 +113,17 @@ def test_a_waiting_prompt_holds_no_secret(cli, api):
     assert "Zq8vLm2xT9" not in waiting
 
 
+@pytest.mark.parametrize("body", ["return text.replace('Odile', '[name]')", "raise KeyError(text)"])
+def test_a_waiting_prompt_has_passed_the_users_redaction(cli, api, monkeypatch, tmp_path, body):
+    (tmp_path / "names.py").write_text(f"def redact(text):\n    {body}\n")
+    monkeypatch.setenv("SAYSO_REDACT", f"python:{tmp_path / 'names.py'}:redact")
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": "Ask Odile", "cwd": str(api)}
+    said = cli("hook", input=json.dumps(event)).stderr
+    waiting = "".join(file.read_text() for file in Path("home/hooks").iterdir())
+    assert "Odile" not in waiting + said
+    assert "Ask [name]" in waiting if body.startswith("return") else "redaction" in said
+
+
 def test_the_brief_comes_at_the_start_and_after_compaction(cli, api):
     cli("remember", "--global", "--owner", "I prefer tabs", "--type", "preference")
     claude, gemini = Session(cli, "claude", api), Session(cli, "gemini", api)

@@ -5,11 +5,12 @@ from enum import Enum
 from typing import Any, get_args
 
 from sayso.core.enums import RuleKind
-from sayso.core.errors import InvalidInput, Unavailable
+from sayso.core.errors import InvalidInput
 from sayso.core.recall_records import Result
 from sayso.core.recalled import without_recalled
 from sayso.governance.masking import is_secret_name, looks_secret, mask
 from sayso.memory.session import Session
+from sayso.providers.user_code import redacted
 
 # These find or choose something, or are stored only as a digest.
 _NOT_STORED = {
@@ -86,7 +87,7 @@ class Cleaner:
             if kinds:
                 self.found.setdefault(self._item, {}).update(dict.fromkeys(kinds))
             text = masked
-        return _redacted(self._redact, text) if redacts and self._redact else text
+        return redacted(self._redact, text) if redacts and self._redact else text
 
 
 def clean_write(session: Session, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], Cleaner]:
@@ -116,17 +117,5 @@ def clean_read(session: Session, arguments: dict[str, Any]) -> dict[str, Any]:
     for name in _QUESTIONS:
         if isinstance(asked := arguments.get(name), str) and asked:
             masked, redact = mask(asked).text, session.store.redact
-            cleaned[name] = _redacted(redact, masked) if redact else masked
+            cleaned[name] = redacted(redact, masked) if redact else masked
     return cleaned
-
-
-def _redacted(redact: Callable[[str], str], text: str) -> str:
-    try:
-        result = redact(text)
-    except Exception as error:  # The user's own code. Its message may quote the text.
-        raise Unavailable(
-            f"The redaction function failed ({type(error).__name__}), so nothing was stored."
-        ) from error
-    if not isinstance(result, str) or "\0" in result or (text.strip() and not result.strip()):
-        raise InvalidInput("redact: must return text, and not empty text. Nothing was stored.")
-    return result

@@ -26,6 +26,18 @@ def has_redaction(settings: Settings) -> bool:
     return (settings.redact or NO_MODEL).lower() != NO_MODEL
 
 
+def redacted(redact: Callable[[str], str], text: str) -> str:
+    try:
+        result = redact(text)
+    except Exception as error:  # The user's own code. Its message may quote the text.
+        raise Unavailable(
+            f"The redaction function failed ({type(error).__name__}), so nothing was stored."
+        ) from error
+    if not isinstance(result, str) or "\0" in result or (text.strip() and not result.strip()):
+        raise InvalidInput("redact: must return text, and not empty text. Nothing was stored.")
+    return result
+
+
 def choose_redaction(
     settings: Settings, redact: Callable[[str], str] | None = None
 ) -> Callable[[str], str] | None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, cast
 
 import sayso
-from sayso.core import limits
 from sayso.core.characters import storable
 from sayso.core.names import digest
 from sayso.core.recall_records import Context
@@ -20,7 +19,8 @@ from sayso.governance.masking import mask
 from sayso.integrations.coding.pending import Pending
 from sayso.integrations.coding.transcripts import Transcript
 from sayso.integrations.conversation import record
-from sayso.repository import project_at
+from sayso.providers.user_code import choose_redaction, redacted
+from sayso.repository import fitted, project_at
 from sayso.settings import Settings, is_server, load_settings
 
 if TYPE_CHECKING:
@@ -117,15 +117,19 @@ class Hook:
         try:
             self._pending.note_prompt()
             self._keep("user", prompt if is_typed else "", uuid.uuid4().hex)
-        except OSError as error:
+        except (OSError, sayso.Unavailable) as error:
             self.warnings.append(f"The prompt will not be stored: {error}")
         return is_typed and bool(prompt.strip())
 
     def _keep(self, role: str, text: str, external_id: str) -> None:
-        # Masked first, since clipping could leave half a secret that no longer looks like one.
-        turn = {"text": _clipped(mask(text).text), "role": role, "external_id": external_id}
-        if text.strip():
-            self._pending.add({**turn, "at": datetime.now(UTC).isoformat(), "thread": self._thread})
+        if not text.strip():
+            return
+        # Before clipping, which could leave half a secret that no longer looks like one.
+        text = mask(text).text
+        if redact := choose_redaction(self._settings):
+            text = redacted(redact, without_recalled(text))
+        turn = {"text": _clipped(text), "role": role, "external_id": external_id}
+        self._pending.add({**turn, "at": datetime.now(UTC).isoformat(), "thread": self._thread})
 
     def _capture(self) -> None:
         prompt, reply = self._transcript.last_exchange()
@@ -174,7 +178,7 @@ class Hook:
             settings,
             tenant=self._options.tenant or settings.tenant,
             # With no project, a session would read every repository's memory and write to all.
-            project=chosen or _project_of(self._folder),
+            project=chosen or fitted(self._folder.as_posix()),
             download=False,
             provider_timeout=min(settings.provider_timeout, _PROVIDER_SECONDS),
             provider_retries=0,
@@ -201,12 +205,6 @@ class Hook:
         if is_server(self._settings.store) and memory.status().role == sayso.Role.OWNER:
             raise sayso.Unauthenticated("A hook is never the owner. Give it an agent's key.")
         return memory
-
-
-def _project_of(folder: Path) -> str:
-    name = folder.as_posix()
-    is_fit = len(name) <= limits.NAME and name.isprintable() and name == name.strip()
-    return name if is_fit else f"folder~{digest(ascii(name))}"
 
 
 def _clipped(text: str) -> str:
