@@ -28,6 +28,7 @@ def test_why_revoke_and_undo(cli):
 
 def test_purge_and_erase_need_a_confirmation(cli):
     ids = [cli.json("remember", text, "--tag", "old")["memory"]["id"] for text in "abc"]
+    assert "request-id" in cli.error("forget", *ids[:2], "--request-id", "once")
     assert cli.json("forget", *ids[:2])["count"] == 2
     assert "--yes" in cli("purge", "--tag", "old", "--owner", status=1).stderr
     assert "--yes" in cli("purge", ids[2], "--owner", status=1).stderr

@@ -128,7 +128,7 @@ def queries(
     """
     if record is not None:
         said = f"The text of queries is {'now' if record else 'no longer'} recorded."
-        run.print(run.memory.activity.record_queries(record), lambda _: terminal.line(said))
+        run.say(run.memory.activity.record_queries(record), said)
         return
     found = pages(partial(run.memory.activity.queries, author=author), limit)
     run.print(found, _show_queries, empty="No queries are recorded. --on starts that.")

@@ -8,6 +8,7 @@ import typer
 
 from sayso.cli import arguments as arg
 from sayso.cli import terminal
+from sayso.cli.commands import command
 from sayso.cli.display import counted
 from sayso.cli.invocation import Invocation
 from sayso.core.errors import InvalidInput
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from sayso.exchange.adding import AddReport, FileResult
 
 _COUNTED = ("created", "updated", "unchanged", "held", "rejected", "trashed", "skipped", "failed")
+
+
+def register(app: typer.Typer) -> None:
+    command(app)(add)
 
 
 def add(

@@ -121,7 +121,7 @@ def add_member(run: Invocation, into: _Project, name: _Name) -> None:
       sayso members add atlas coder
     """
     added = run.memory.members.add(into, name)
-    run.print(added, lambda _: terminal.line(f"{name} is a member of {into}."))
+    run.say(added, f"{name} is a member of {into}.")
 
 
 def remove_member(run: Invocation, out_of: _Project, name: _Name) -> None:
@@ -131,7 +131,7 @@ def remove_member(run: Invocation, out_of: _Project, name: _Name) -> None:
       sayso members remove atlas coder
     """
     removed = run.memory.members.remove(out_of, name)
-    run.print(removed, lambda _: terminal.line(f"{name} has left {out_of}."))
+    run.say(removed, f"{name} has left {out_of}.")
 
 
 def _show_agent(agent: Agent) -> None:

@@ -78,7 +78,7 @@ def _export_markdown(run: Invocation, folder: str) -> None:
 
     done = export_markdown(run.memory.using(project=run.project or ""), folder)
     memories, files = counted(done.memories, "memory", "memories"), counted(done.files, "file")
-    run.print(done, lambda _: terminal.line(f"Wrote {memories} to {files} in {done.folder}."))
+    run.say(done, f"Wrote {memories} to {files} in {done.folder}.")
 
 
 def backup(
@@ -131,7 +131,7 @@ def restore_backup(
         if file == "-":
             raise InvalidInput(f"{error}. Put it in {PASSPHRASE}.") from None
         done = archives.restore_backup(file, folder, passphrase=_ask("Passphrase:"))
-    run.print(done, lambda _: terminal.line(f"Restored the store. Open it with --store {folder}"))
+    run.say(done, f"Restored the store. Open it with --store {folder}")
 
 
 def list_signers(run: Invocation) -> None:
@@ -150,7 +150,7 @@ def accept_signer(run: Invocation, key: Key) -> None:
     Examples:
       sayso signers accept 3b6a27bc...
     """
-    run.print(run.memory.signers.accept(key), lambda _: terminal.line("Accepted."))
+    run.say(run.memory.signers.accept(key), "Accepted.")
 
 
 def drop_signer(run: Invocation, key: Key) -> None:
@@ -159,7 +159,7 @@ def drop_signer(run: Invocation, key: Key) -> None:
     Examples:
       sayso signers drop 3b6a27bc...
     """
-    run.print(run.memory.signers.drop(key), lambda _: terminal.line("Dropped."))
+    run.say(run.memory.signers.drop(key), "Dropped.")
 
 
 def verify_file(run: Invocation, file: str, public_key: str | None) -> None:

@@ -7,6 +7,7 @@
         run.print(run.memory.forget(id), show_receipt)
 
 A command's docstring is its help. What follows a line `Examples:` is printed last, as written.
+A parameter whose type is a dataclass stands for that class's fields, each of which is an option.
 """
 
 import inspect
@@ -14,7 +15,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any, Concatenate, NoReturn
 
 import typer
@@ -29,12 +30,18 @@ Body = Callable[Concatenate[Invocation, ...], None]
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _CONTEXT = inspect.Parameter("context", _KEYWORD, annotation=typer.Context)
-_SHARED = [
-    inspect.Parameter(field.name, _KEYWORD, default=field.default, annotation=field.type)
-    for field in fields(Invocation)
-    if field.init
-]
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+def _options_of(group: Any) -> list[inspect.Parameter]:
+    return [
+        inspect.Parameter(field.name, _KEYWORD, default=field.default, annotation=field.type)
+        for field in fields(group)
+        if field.init
+    ]
+
+
+_SHARED = _options_of(Invocation)
 
 
 class _Command(TyperCommand):
@@ -54,8 +61,15 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Body], Body]
     """Add a command whose first parameter is the `Invocation`, and whose others are Typer's."""
 
     def declare(body: Body) -> Body:
-        own = list(inspect.signature(body).parameters.values())[1:]
-        callback = _taking([each.replace(kind=_KEYWORD) for each in own], _runner(body))
+        own: list[inspect.Parameter] = []
+        groups = {}
+        for each in list(inspect.signature(body).parameters.values())[1:]:
+            if isinstance(each.annotation, type) and is_dataclass(each.annotation):
+                groups[each.name] = each.annotation
+                own += _options_of(each.annotation)
+            else:
+                own.append(each.replace(kind=_KEYWORD))
+        callback = _taking(own, _runner(body, **groups))
         title = name or body.__name__.replace("_", "-")
         app.command(title, cls=_Command, **help_from(body.__doc__))(callback)
         return body
@@ -100,9 +114,11 @@ def _taking(own: list[inspect.Parameter], callback: Callable[..., None]) -> Call
     return callback
 
 
-def _runner(body: Callable[..., None]) -> Callable[..., None]:
+def _runner(body: Callable[..., None], **groups: Any) -> Callable[..., None]:
     def run_command(context: typer.Context, **arguments: Any) -> None:
         options = _given({each.name: arguments.pop(each.name) for each in _SHARED})
+        for name, kind in groups.items():
+            arguments[name] = kind(**{each.name: arguments.pop(each.name) for each in fields(kind)})
         run = Invocation()
         try:
             run = _invocation({**(context.obj or {}), **options})

@@ -1,11 +1,11 @@
-"""`sayso config` and `sayso stores`. No secret is ever printed, nor any part of one."""
+"""`sayso config`. No secret is ever printed, nor any part of one."""
 
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from sayso.cli import arguments as arg
 from sayso.cli import terminal
@@ -14,7 +14,6 @@ from sayso.cli.invocation import Invocation
 from sayso.core.errors import InvalidInput
 
 Setting = Annotated[str, Argument(metavar="SETTING", help="Its name, as `sayso config` lists it.")]
-StoreName = Annotated[str, Argument(metavar="NAME", help="The store's name.")]
 ForStore = Annotated[str | None, arg.text_option("NAME", "Only for this named store.", "--for")]
 
 _HIDDEN = "(set)"
@@ -26,11 +25,6 @@ def register(app: typer.Typer) -> None:
     command(settings, "get")(get_setting)
     command(settings, "set")(set_setting)
     command(settings, "unset")(unset_setting)
-    stores = group(app, "stores", list_stores)
-    command(stores, "list")(list_stores)
-    command(stores, "add")(add_store)
-    command(stores, "use")(use_store)
-    command(stores, "remove")(remove_store)
 
 
 def list_settings(run: Invocation) -> None:
@@ -87,7 +81,7 @@ def set_setting(
         terminal.warn(f"{variable(name)} is set here, and wins over what is saved.")
     if name.startswith("signing_") and not alias:
         terminal.warn("This holds for every store. To keep it to one, unset it and use --for NAME.")
-    _report(run, {"name": name, "store": alias}, f"Saved {name}{f' for {alias}' if alias else ''}.")
+    run.say({"name": name, "store": alias}, f"Saved {name}{f' for {alias}' if alias else ''}.")
 
 
 def unset_setting(run: Invocation, setting: Setting, only: ForStore = None) -> None:
@@ -102,90 +96,7 @@ def unset_setting(run: Invocation, setting: Setting, only: ForStore = None) -> N
     # As typed first, so that a misspelling in the file can be removed too.
     was_set = saving.unset_values([setting], alias) or saving.unset_values([_known(setting)], alias)
     outcome = f"Removed {setting}." if was_set else f"{setting} was not saved."
-    _report(run, {"name": setting, "store": alias, "removed": was_set}, outcome)
-
-
-def list_stores(run: Invocation) -> None:
-    """List the named stores. `--store @NAME` opens one.
-
-    Examples:
-      sayso stores
-      sayso stores add team https://memory.example --token "$KEY"
-    """
-    from sayso.settings import without_credentials
-    from sayso.settings.user import read_user_settings
-
-    user = read_user_settings()
-    stores = [
-        {
-            "name": f"@{name}",
-            "store": without_credentials(values["store"]),
-            "tenant": values.get("tenant"),
-            "project": values.get("project"),
-            "default": user.default_store == f"@{name}",
-        }
-        for name, values in sorted(user.stores.items())
-        if "store" in values
-    ]
-    run.print(stores, _show_stores, empty="No named stores. Add one with `sayso stores add NAME`.")
-
-
-def add_store(
-    run: Invocation,
-    name: StoreName,
-    location: Annotated[
-        str | None, Argument(metavar="FOLDER|URL", help="Default: a new one in your data folder.")
-    ] = None,
-    default: Annotated[bool, Option("--default", help="Make it your default store.")] = False,
-) -> None:
-    """Name a store. --tenant, --project and a server's --token are saved with it.
-
-    Examples:
-      sayso stores add scratch
-      sayso stores add team https://memory.example --token "$KEY" --default
-    """
-    from sayso.cli.setting_up import try_store
-    from sayso.settings import home, is_server, load_settings, save_store
-    from sayso.settings.addresses import checked_address, store_name
-    from sayso.settings.user import read_user_settings
-
-    name = store_name(name)
-    if "store" in read_user_settings().stores.get(name, {}):
-        raise InvalidInput(f"name: @{name} exists. First run `sayso stores remove {name}`.")
-    location = checked_address(location or run.typed("store") or str(home() / "stores" / name))
-    place = {"tenant": run.typed("tenant"), "project": run.typed("project")}
-    key = None
-    # Another store is not opened yet, since its own settings, such as a signing key, come next.
-    if run.typed("token") or (run.token and is_server(location)):
-        key = try_store(load_settings(location), **place, token=run.token)
-    alias = save_store(name, location, **place, key=key, default=default)
-    _report(run, {"name": alias, "default": default}, f"Saved. Open it with --store {alias}.")
-
-
-def use_store(run: Invocation, name: StoreName) -> None:
-    """Make a named store your default. `sayso config unset store` goes back.
-
-    Examples:
-      sayso stores use team
-    """
-    from sayso.settings import saving
-    from sayso.settings.addresses import store_name
-
-    alias = f"@{store_name(name)}"
-    saving.set_values({"store": alias})
-    _report(run, {"name": alias}, f"{alias} is now the store wherever no binding names another.")
-
-
-def remove_store(run: Invocation, name: StoreName) -> None:
-    """Forget a store's name, settings and saved keys. Its memories stay where they are.
-
-    Examples:
-      sayso stores remove scratch
-    """
-    from sayso.settings import saving
-
-    location = saving.remove_store(name)
-    _report(run, {"store": location}, f"Forgotten. The store itself is still at {location}.")
+    run.say({"name": setting, "store": alias, "removed": was_set}, outcome)
 
 
 def check_choices(values: Mapping[str, Any]) -> None:
@@ -257,16 +168,3 @@ def _show_settings(settings: list[dict[str, Any]]) -> None:
         for each in settings
     )
     terminal.table(("Setting", "Value", "Set by", "Meaning"), rows)
-
-
-def _show_stores(stores: list[dict[str, Any]]) -> None:
-    columns = ("name", "store", "tenant", "project")
-    rows = (
-        (*(each[column] or "" for column in columns), "default" * each["default"])
-        for each in stores
-    )
-    terminal.table((*map(str.title, columns), ""), rows)
-
-
-def _report(run: Invocation, record: dict[str, Any], sentence: str) -> None:
-    run.print(record, lambda _: terminal.line(sentence))

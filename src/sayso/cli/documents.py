@@ -1,4 +1,4 @@
-"""Reading and editing documents, and listing the projects and metadata that they are filed by."""
+"""`sayso documents`."""
 
 import sys
 from functools import partial
@@ -6,19 +6,17 @@ from typing import Annotated
 
 import typer
 
-from sayso import guide
 from sayso.cli import arguments as arg
 from sayso.cli import terminal
-from sayso.cli.adding import add
 from sayso.cli.commands import command, group
-from sayso.cli.display import counted, said_by, show_receipt, value_text, when
+from sayso.cli.display import said_by, show_receipt, value_text, when
 from sayso.cli.invocation import Invocation
 from sayso.cli.naming import Which, id_of
 from sayso.core.enums import ReviewStatus
 from sayso.core.errors import InvalidInput
 from sayso.core.names import short_id
 from sayso.core.paging import pages
-from sayso.core.records import Diff, Document, DocumentLink, MetadataKey, Project, Section
+from sayso.core.records import Diff, Document, DocumentLink, Section
 
 _HEADING_HELP = "A heading's wording, path (A > B) or #anchor."
 _Section = Annotated[str | None, arg.text_option("HEADING", _HEADING_HELP, "--section")]
@@ -26,15 +24,11 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def register(app: typer.Typer) -> None:
-    command(app)(add)
     documents = group(app, "documents", "Read and edit documents. `sayso add` brings them in.")
     command(documents, "list")(list_documents)
     command(documents, "projects")(document_projects)
     for body in (show, outline, versions, diff, revert, append, section, approve, links, backlinks):
         command(documents)(body)
-    command(group(app, "projects", list_projects))(describe)
-    command(app)(metadata_keys)
-    command(app)(docs)
 
 
 def list_documents(
@@ -242,56 +236,6 @@ def backlinks(run: Invocation, id: Which) -> None:
     )
 
 
-def list_projects(run: Invocation) -> None:
-    """List the projects, with their descriptions and what they hold.
-
-    Examples:
-      sayso projects
-      sayso projects describe atlas "The billing rewrite"
-    """
-    run.print(run.memory.projects.list(), _show_projects, empty="No projects yet.")
-
-
-def describe(
-    run: Invocation,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The project.")],
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="What it is for. Empty clears it.")],
-) -> None:
-    """Say what a project is for.
-
-    Examples:
-      sayso projects describe atlas "The billing rewrite"
-    """
-    run.print(run.memory.projects.describe(name, text or None), lambda one: _show_projects([one]))
-
-
-def metadata_keys(run: Invocation, kinds: arg.Kinds = None) -> None:
-    """List the metadata keys in use, with counts and examples.
-
-    Examples:
-      sayso metadata-keys --kind document
-    """
-    keys = run.memory.metadata_keys(kinds=kinds, limit=1000)
-    run.print(keys, _show_keys, empty=run.nothing("metadata"))
-
-
-def docs(
-    run: Invocation,
-    topic: Annotated[str | None, typer.Argument(metavar="TOPIC", help="Default: all.")] = None,
-    topics: Annotated[bool, typer.Option("--list", help="List the topics.")] = False,
-) -> None:
-    """Print the guide for agents, whole or one topic.
-
-    Examples:
-      sayso docs --list
-      sayso docs documents
-    """
-    if topics:
-        run.print(guide.topics(), lambda names: print("\n".join(names)))
-    else:
-        run.print({"topic": topic, "text": guide.read(topic)}, lambda page: print(page["text"]))
-
-
 def _print_exactly(text: str) -> None:
     if sys.stdout.isatty():
         terminal.line(text.rstrip("\r\n"))
@@ -364,21 +308,4 @@ def _show_backlinks(found: list[DocumentLink]) -> None:
     terminal.table(
         ("Id", "From", "Link"),
         (((short_id(link.source), "cyan"), link.source_title, _written(link)) for link in found),
-    )
-
-
-def _show_projects(projects: list[Project]) -> None:
-    def holdings(project: Project) -> str:
-        return ", ".join(counted(number, kind) for kind, number in project.counts.items())
-
-    terminal.table(
-        ("Project", "Holds", "Description"),
-        ((each.name, holdings(each), each.description or "") for each in projects),
-    )
-
-
-def _show_keys(keys: list[MetadataKey]) -> None:
-    terminal.table(
-        ("Key", "Memories", "Examples"),
-        ((k.key, f"{k.count:,}", ", ".join(map(value_text, k.examples))) for k in keys),
     )

@@ -12,6 +12,7 @@ from sayso.cli import terminal
 from sayso.cli.commands import command, group
 from sayso.cli.display import when
 from sayso.cli.invocation import Invocation
+from sayso.cli.keys import Projects, Scopes, limited_to
 from sayso.core.errors import InvalidInput, SaysoError
 from sayso.core.paging import pages
 from sayso.core.records import Key
@@ -33,12 +34,8 @@ def create(
         str | None, arg.text_option("URL", "The server, as it will reach it.", "--url")
     ] = None,
     role: Annotated[str, arg.text_option("ROLE", "agent or viewer.", "--role")] = "agent",
-    projects: Annotated[
-        list[str] | None, arg.text_option("NAME", "Limit it to a project. Repeatable.", "--only")
-    ] = None,
-    scopes: Annotated[
-        list[str] | None, arg.text_option("SCOPE", "Such as facts:read. Repeatable.", "--scope")
-    ] = None,
+    projects: Projects = None,
+    scopes: Scopes = None,
     hours: Annotated[float, typer.Option(metavar="N", help="How long it can be used.")] = 24,
 ) -> None:
     """Make an invite, and print the one command that uses it. It works once.
@@ -53,7 +50,7 @@ def create(
     invite = run.memory.invites.create(
         name,
         role=role,
-        projects=projects or ([run.project] if run.project and not run.all_projects else None),
+        projects=limited_to(run, projects),
         scopes=scopes,
         expires_in=hours * 3600,
     )
@@ -133,7 +130,7 @@ def join(
     where = "in this folder" if here else "by default" if is_default else f"with --store {alias}"
     joined = f"Joined {url} as {key.name}. Commands use it {where}; `sayso connect` sets up tools."
     described = Key(**{field: value for field, value in vars(key).items() if field != "token"})
-    run.print(described, lambda _: terminal.line(joined))
+    run.say(described, joined)
 
 
 def _show_invites(invites: Iterable[Invite]) -> None:

@@ -133,6 +133,10 @@ class Invocation:
             return "To act as the owner, add --owner, and leave out --agent and SAYSO_AGENT."
         return "To act as the owner, run this at a terminal or add --owner."
 
+    def say(self, result: object, sentence: str) -> None:
+        """Print a result as JSON, or for a person one sentence."""
+        self.print(result, lambda _: terminal.line(sentence))
+
     def print(self, result: T, show: Callable[[T], None], *, empty: str | None = None) -> None:
         """Print a result as JSON, or with `show` for a person, and its warnings on stderr."""
         for warning in getattr(result, "warnings", ()):

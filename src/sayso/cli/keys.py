@@ -14,6 +14,13 @@ from sayso.core.enums import Role
 from sayso.core.paging import pages
 from sayso.core.records import Key, NewKey
 
+Projects = Annotated[
+    list[str] | None, arg.text_option("NAME", "Limit it to a project. Repeatable.", "--only")
+]
+Scopes = Annotated[
+    list[str] | None, arg.text_option("SCOPE", "Such as facts:read. Repeatable.", "--scope")
+]
+
 
 def register(app: typer.Typer) -> None:
     keys = group(app, "keys", "Manage the keys for `sayso serve` (owner).")
@@ -26,12 +33,8 @@ def create(
     run: Invocation,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The name that it writes under.")],
     role: Annotated[str, arg.text_option("ROLE", f"{', '.join(Role)}.", "--role")] = "agent",
-    projects: Annotated[
-        list[str] | None, arg.text_option("NAME", "Limit it to a project. Repeatable.", "--only")
-    ] = None,
-    scopes: Annotated[
-        list[str] | None, arg.text_option("SCOPE", "Such as facts:read. Repeatable.", "--scope")
-    ] = None,
+    projects: Projects = None,
+    scopes: Scopes = None,
     service: Annotated[bool, typer.Option("--service", help="Let it choose any tenant.")] = False,
     expires_at: arg.ExpiresAt = None,
     rate_limit: Annotated[int | None, typer.Option(metavar="N", help="Requests a minute.")] = None,
@@ -49,7 +52,7 @@ def create(
     key = run.memory.keys.create(
         name,
         role=role,
-        projects=projects or ([run.project] if run.project and not run.all_projects else None),
+        projects=limited_to(run, projects),
         scopes=scopes,
         service=service,
         expires_at=expires_at,
@@ -77,6 +80,11 @@ def revoke(
       sayso keys revoke planner
     """
     run.print(run.memory.keys.revoke(key), lambda revoked: _show_keys([revoked]))
+
+
+def limited_to(run: Invocation, projects: list[str] | None) -> list[str] | None:
+    """A project that was named limits a new key. That of the current repository does not."""
+    return projects or ([run.project] if run.project and not run.all_projects else None)
 
 
 def _show_new_key(key: NewKey) -> None:

@@ -127,7 +127,7 @@ def dismiss(run: Invocation, id: arg.Id) -> None:
     Examples:
       sayso merges dismiss 3f9a01c2
     """
-    run.print(run.memory.merges.dismiss(id), lambda _: terminal.line("They stay apart."))
+    run.say(run.memory.merges.dismiss(id), "They stay apart.")
 
 
 def undo_merge(run: Invocation, id: arg.Id) -> None:

@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 from sayso.cli.catalogue import Commands
 
-_FIRST = {
+FIRST = {
     "remember": "Store a note.",
     "search": "Find memories by words and by meaning.",
     "add": "Add files and folders as documents.",
@@ -14,7 +14,7 @@ _FIRST = {
     "serve": "Serve it to other machines, over REST and MCP.",
 }
 
-_TOPICS = {
+TOPICS = {
     "Read": "context brief show browse history why",
     "Write": "facts graph threads documents ingest update feedback forget restore",
     "Organise": "projects metadata-keys tenants",
@@ -40,16 +40,9 @@ class Overview(TyperGroup):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Start with"):
-            formatter.write_dl(list(_FIRST.items()))
-        left = [name for name in self.list_commands(ctx) if name not in _FIRST]
-        topics = {
-            topic: [name for name in names.split() if name in left]
-            for topic, names in _TOPICS.items()
-        }
-        placed = {name for names in topics.values() for name in names}
-        topics["Other"] = [name for name in left if name not in placed]
+            formatter.write_dl(list(FIRST.items()))
         with formatter.section("More commands (see `sayso COMMAND --help`)"):
-            formatter.write_dl([(topic, ", ".join(each)) for topic, each in topics.items() if each])
+            formatter.write_dl([(topic, ", ".join(each.split())) for topic, each in TOPICS.items()])
         super().format_options(ctx, formatter)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

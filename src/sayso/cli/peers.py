@@ -69,6 +69,8 @@ def link(
     Examples:
       sayso peers link team https://memory.example --only atlas
     """
+    from sayso.settings.addresses import is_unencrypted
+
     run.require_owner("link a peer")
     if not (token := link_token or terminal.ask_secret("The link's token:")):
         raise InvalidInput("link-token: give the token that `sayso peers invite` printed there")
@@ -81,7 +83,7 @@ def link(
         trust=trust,
         direction=direction,
     )
-    if url.lower().startswith("http://") and not url[7:].startswith(("127.", "localhost", "[::1]")):
+    if is_unencrypted(url):
         terminal.warn("This link has no TLS, so its token and memories cross the network in clear.")
     run.print(peer, lambda peer: _show_peers([peer]))
 

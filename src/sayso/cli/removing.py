@@ -11,8 +11,9 @@ from sayso.cli import terminal
 from sayso.cli.commands import command
 from sayso.cli.confirming import DryRun, Yes, confirm
 from sayso.cli.display import counted, outcome_line, show_previews, show_receipt
+from sayso.cli.filters import Filters
 from sayso.cli.invocation import Invocation
-from sayso.core.errors import NotFound
+from sayso.core.errors import InvalidInput, NotFound
 from sayso.core.governance_records import Sweep
 
 Ids = Annotated[
@@ -31,15 +32,8 @@ def register(app: typer.Typer) -> None:
 def forget(
     run: Invocation,
     ids: Ids = None,
-    kinds: arg.Kinds = None,
-    type: arg.Type = None,
-    tags: arg.Tags = None,
-    metadata: arg.Metadata = None,
-    author: arg.Author = None,
-    entity: arg.About = None,
-    thread: arg.InThread = None,
-    since: arg.Since = None,
-    until: arg.Until = None,
+    *,
+    filters: Filters,
     dry_run: DryRun = False,
     yes: Yes = False,
     request_id: arg.RequestId = None,
@@ -50,13 +44,14 @@ def forget(
       sayso forget 3f9a01c2
       sayso forget --tag scratch --until 2027-01-01 --dry-run
     """
-    filters = arg.given(kinds=kinds, type=type, tags=tags, metadata=arg.metadata_of(metadata))
-    filters |= arg.given(author=author, entity=entity, thread=thread, since=since, until=until)
-    if ids and len(ids) == 1 and not (filters or dry_run):
+    chosen = filters.given()
+    if ids and len(ids) == 1 and not (chosen or dry_run):
         run.print(run.memory.forget(ids[0], request_id=request_id), show_receipt)
         return
-    asks = bool(filters) and terminal.has_person() and not yes
-    _sweep(run, partial(run.memory.forget_many, ids or None, **filters), "trashed", dry_run, asks)
+    if request_id is not None:
+        raise InvalidInput("request-id: is for one ID, with no filter and no --dry-run")
+    asks = bool(chosen) and terminal.has_person() and not yes
+    _sweep(run, partial(run.memory.forget_many, ids or None, **chosen), "trashed", dry_run, asks)
 
 
 def restore(run: Invocation, id: arg.Id, request_id: arg.RequestId = None) -> None:
@@ -73,15 +68,8 @@ def purge(
     run: Invocation,
     ids: Ids = None,
     status: InStatus = None,
-    kinds: arg.Kinds = None,
-    type: arg.Type = None,
-    tags: arg.Tags = None,
-    metadata: arg.Metadata = None,
-    author: arg.Author = None,
-    entity: arg.About = None,
-    thread: arg.InThread = None,
-    since: arg.Since = None,
-    until: arg.Until = None,
+    *,
+    filters: Filters,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
@@ -94,11 +82,9 @@ def purge(
       sayso purge --status trashed --all-projects
       sayso purge --entity person/ada --dry-run
     """
-    filters = arg.given(kinds=kinds, type=type, tags=tags, metadata=arg.metadata_of(metadata))
-    filters |= arg.given(author=author, entity=entity, thread=thread, since=since, until=until)
-    filters |= arg.given(status=status)
-    act = partial(run.memory.purge_many, ids or None, **filters)
-    if not ids or len(ids) > 1 or filters or dry_run:
+    chosen = filters.given() | arg.given(status=status)
+    act = partial(run.memory.purge_many, ids or None, **chosen)
+    if not ids or len(ids) > 1 or chosen or dry_run:
         _sweep(run, act, "purged", dry_run, asks=not yes)
         return
     if not yes:

@@ -95,7 +95,7 @@ def reset(run: Invocation) -> None:
     """
     was_damaged = run.memory.rules.reset()
     said = "The damaged rules are gone. Add yours again." if was_damaged else "The rules are sound."
-    run.print({"reset": was_damaged}, lambda _: terminal.line(said))
+    run.say({"reset": was_damaged}, said)
 
 
 def list_precedents(run: Invocation) -> None:

@@ -74,7 +74,7 @@ def pass_over(run: Invocation) -> None:
         file = binding.nearest_binding(Path()) or file
     binding.ignore(file)
     undo = "`sayso init --trust` undoes that."
-    run.print({"ignored": str(file)}, lambda _: terminal.line(f"{file} is now ignored. {undo}"))
+    run.say({"ignored": str(file)}, f"{file} is now ignored. {undo}")
 
 
 @dataclass

@@ -10,6 +10,7 @@ from typer import Option
 
 from sayso.cli import terminal
 from sayso.cli.commands import command, group
+from sayso.cli.confirming import Yes, confirm
 from sayso.cli.display import when
 from sayso.cli.invocation import Invocation
 from sayso.core.errors import Forbidden, InvalidInput
@@ -90,10 +91,7 @@ def rotate(
     )
 
 
-def reseal(
-    run: Invocation,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-) -> None:
+def reseal(run: Invocation, yes: Yes = False) -> None:
     """Accept the store as it stands, after a lost key or a restored backup (owner).
 
     Every memory is kept. The reseal goes on the record, and `sayso verify` mentions it for good.
@@ -106,12 +104,8 @@ def reseal(
 
     _require_owner(run, "reseal a store")
     if not yes:
-        if not terminal.has_person():
-            terminal.fail(f"{_BEFORE_A_RESEAL} Add --yes to go on.")
         terminal.remark(_BEFORE_A_RESEAL)
-        answer = terminal.ask(f"Reseal {run.store_name}? [y/N]") or ""
-        if answer.strip().lower() not in ("y", "yes"):
-            terminal.fail("Nothing was changed.")
+        confirm(f"Reseal {run.store_name}?")
     run.print(rekeying.reseal(run.settings), _show_status)
     terminal.remark("Check `sayso keys list`: a key that was planted before now would work.")
 

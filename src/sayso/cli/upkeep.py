@@ -69,7 +69,7 @@ def reindex(run: Invocation) -> None:
         remaining=sum(step.remaining for step in steps if not step.embedded),
     )
     summary = f"Embedded {counted(total.embedded, 'memory', 'memories')} with {total.model}."
-    run.print(total, lambda _: terminal.line(summary))
+    run.say(total, summary)
 
 
 def embed_all(memory: "Sayso", tenants: Sequence[str]) -> Iterator[Reindexed]:
