@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from sayso.core.aligning import Alignment
 from sayso.web.highlighting import UNSPACED, Pieces
 
 _WORD_OR_NOT = re.compile(rf"[^\W{UNSPACED}]+|.", re.DOTALL)
@@ -24,7 +25,7 @@ def differences(old: str, new: str) -> list[Line]:
     """Compare two texts by line, and each pair of changed lines by word."""
     before, after = old.splitlines(), new.splitlines()
     lines: list[Line] = []
-    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
+    for group in Alignment(before, after).get_grouped_opcodes(_CONTEXT_LINES):
         lines += [Line("gap", [("⋯", False)])] if lines else []
         for change, start, stop, new_start, new_stop in group:
             gone, come = before[start:stop], after[new_start:new_stop]
