@@ -101,16 +101,23 @@ class Recorder:
         with self._flushing:
             pending = list(self._buffer)
         names = {call.agent for call in pending if call.tenant == tenant and call.shown & wanted}
-        return sorted(names | {name for (name,) in self._reads_of(_READERS, tenant, wanted)})
+        with self._store.read() as connection:
+            written = _READERS.fetch(connection, {"tenant": tenant, "ids": wanted})
+        return sorted(names | {name for (name,) in written})
 
-    def use_of(self, tenant: str, memory_ids: Collection[str]) -> dict[str, Use]:
+    def use_of(
+        self, tenant: str, memory_ids: Collection[str], *, beside: Connection | None = None
+    ) -> dict[str, Use]:
         """Return the recent use of those that have any, by one indexed query.
 
-        The latest calls may be missing, unless `flush` was called.
+        The latest calls may be missing, unless `flush` was called. `beside` is the connection of
+        an open snapshot, whose age the counts may then have.
         """
         now = to_micros(self._journal.clock())
         found: dict[str, Use] = {}
-        for memory_id, uses, used_at in self._reads_of(_USES, tenant, memory_ids):
+        with self._store.read_beside(beside) if beside else self._store.read() as connection:
+            rows = _USES.fetch(connection, {"tenant": tenant, "ids": memory_ids})
+        for memory_id, uses, used_at in rows:
             count, last_at = found.get(memory_id, (0, 0))
             count += counts.still_recent(uses, used_at, now)
             found[memory_id] = Use(count, max(last_at, used_at))
@@ -229,10 +236,6 @@ class Recorder:
             for call in asked
             if call.tenant in on_since and call.at >= on_since[call.tenant]
         ]
-
-    def _reads_of(self, query: Prepared, tenant: str, memory_ids: Collection[str]) -> list[Any]:
-        with self._store.read() as connection:
-            return query.fetch(connection, {"tenant": tenant, "ids": memory_ids})
 
 
 @atexit.register

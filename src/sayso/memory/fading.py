@@ -97,7 +97,7 @@ def _recent_uses(view: View, ids: list[str]) -> dict[str, int]:
     if not (ids and view.store):
         return {}
     try:
-        found = view.store.activity.use_of(view.caller.tenant, ids)
+        found = view.store.activity.use_of(view.caller.tenant, ids, beside=view.snapshot.connection)
     except Unavailable:
         view.snapshot.warn("Use counts could not be read, so notes were ranked as if unused.")
         return {}

@@ -36,7 +36,7 @@ from sayso.server.uploads import add_upload
 from sayso.upkeep.runner import Runner
 from sayso.web import site as dashboard
 
-_FLUSH_SECONDS = 2
+_TIDY_SECONDS = 2
 
 
 def create_app(
@@ -62,7 +62,7 @@ def create_app(
                 running.enter_context(tending_links(host.store, options.sync_every))
             chores = await running.enter_async_context(create_task_group())
             running.callback(chores.cancel_scope.cancel)
-            chores.start_soon(_flush_activity, host)
+            chores.start_soon(_tidy, host)
             threading.Thread(target=host.load_model, name="sayso-model", daemon=True).start()
             yield
 
@@ -88,11 +88,12 @@ def create_app(
     return app
 
 
-async def _flush_activity(host: Host) -> None:
-    """Let other processes see the last counts of a burst."""
+async def _tidy(host: Host) -> None:
+    """Do what calls do as they go, and so would leave undone after the last of a burst."""
     while True:
-        await sleep(_FLUSH_SECONDS)
+        await sleep(_TIDY_SECONDS)
         await to_thread.run_sync(host.store.activity.flush)
+        await to_thread.run_sync(host.store.index.release_idle)
 
 
 def _add_monitoring(app: Starlette, host: Host, metrics: Metrics) -> None:

@@ -4,13 +4,11 @@ import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from importlib import import_module
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import BigInteger, Connection, Table, func, literal, select
+from sqlalchemy import BigInteger, Connection, func, literal, select
 from sqlalchemy.exc import DBAPIError
 
 from sayso.core.errors import Unavailable
@@ -42,6 +40,10 @@ class ActivityStore(ABC):
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]: ...
 
+    def read_beside(self, snapshot: Connection) -> AbstractContextManager[Connection]:
+        """As `read`, for one who has a snapshot open and needs nothing newer."""
+        return self.read()
+
     @abstractmethod
     def write(self, wait_ms: int = _WAIT_MS) -> AbstractContextManager[Connection]:
         """Open a transaction that excludes only the other writers of activity."""
@@ -52,11 +54,6 @@ class ActivityStore(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-
-def upsert(dialect: str, table: Table) -> Any:
-    """Start an insert that has `on_conflict_do_update`."""
-    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
 
 def activity_store(database: Database, store_id: str) -> ActivityStore:
@@ -73,6 +70,9 @@ class _SameDatabase(ActivityStore):
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._database.read()
+
+    def read_beside(self, snapshot: Connection) -> AbstractContextManager[Connection]:
+        return nullcontext(snapshot)
 
     @contextmanager
     def write(self, wait_ms: int = _WAIT_MS) -> Iterator[Connection]:
