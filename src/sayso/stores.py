@@ -20,6 +20,7 @@ from sayso.search.local_index import LocalIndex
 from sayso.search.pool import Index
 from sayso.settings import POSTGRES_SCHEMES, THROWAWAY_STORE, Settings
 from sayso.settings.addresses import is_folder
+from sayso.settings.installation import missing_extra
 from sayso.store.database import Database
 from sayso.store.sqlite import FILE_NAME, INDEX, SqliteDatabase, ThrowawayDatabase
 
@@ -95,8 +96,5 @@ def _postgres_database(settings: Settings) -> Database:
         from sayso.store.postgres.address import parse_address
         from sayso.store.postgres.database import PostgresDatabase
     except ImportError as error:
-        raise Unavailable(
-            "A store in PostgreSQL needs its driver. In your clone of Sayso, run: "
-            'pip install ".[postgres]"'
-        ) from error
+        raise Unavailable(missing_extra("postgres", "A store in PostgreSQL")) from error
     return PostgresDatabase(parse_address(settings.store, settings.schema))
