@@ -222,12 +222,6 @@ class TestWithTheRealModel:
         assert planner.search("What is Ivo allergic to?")[0].memory.kind == "fact"
 
 
-def test_asking_to_rerank_says_that_no_model_did(planner):
-    planner.remember("The kiln is hot")
-    hits = planner.search("kiln", rerank=True)
-    assert (len(hits), "reranking" in hits.warnings[0]) == (1, True)
-
-
 def test_a_question_about_obligation_favours_a_constraint(planner):
     rule = planner.remember("Invoices go out signed", type="constraint").memory
     planner.remember("Invoices go out monthly")

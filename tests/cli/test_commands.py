@@ -183,3 +183,9 @@ def test_bad_input_names_its_cause_and_changes_nothing(cli, arguments, cause):
 
 def test_text_that_looks_like_an_option_gets_a_hint(cli):
     assert "after `--`" in cli("facts", "set", "a/b", "c", "-18", status=2).stderr
+
+
+def test_search_can_be_asked_to_rerank(cli, monkeypatch):
+    monkeypatch.setenv("SAYSO_RERANKER", "none")
+    cli("remember", "Gate shuts at nine")
+    assert "No reranking model is available" in cli("search", "gate", "--rerank").stderr

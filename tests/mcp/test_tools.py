@@ -13,6 +13,7 @@ from sayso import guide
 from sayso.mcp.reply import LEAST_BUDGET
 from sayso.mcp.server import build_server
 from sayso.mcp.tools import TOOL_SETS, choose_tools
+from tests.fakes import WordEmbedder
 
 pytestmark = pytest.mark.anyio
 
@@ -283,3 +284,11 @@ async def test_a_relations_receipt_says_that_a_secret_was_masked(tools):
     target = "key/ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     done = await tools("relate", source="service/billing", relation="uses", target=target)
     assert "masked" in done["warnings"][0]
+
+
+async def test_search_can_be_asked_to_rerank(monkeypatch):
+    monkeypatch.setenv("SAYSO_RERANKER", "none")
+    with sayso.open(":memory:", embedder=WordEmbedder()) as memory:
+        async with tools_of(memory) as tools:
+            await tools("search", query="kiln", rerank=True)
+            assert "No reranking model is available" in tools.text

@@ -66,7 +66,7 @@ def test_an_embedder_says_whether_it_is_remote():
 
 def test_without_download_a_missing_model_is_never_fetched(monkeypatch, tmp_path):
     fetched = []
-    monkeypatch.setattr("sayso.providers.onnx._download", lambda *what: fetched.append(what))
+    monkeypatch.setattr("sayso.providers.hub._download", lambda *what: fetched.append(what))
     monkeypatch.setenv("SAYSO_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("SAYSO_DOWNLOAD", "0")
     with sayso.open(":memory:") as memory:

@@ -157,12 +157,11 @@ class Sayso(
         """Find memories of any kind by words and by meaning, best first.
 
         `budget` caps the tokens of all the hits' text. With filters and no query, the newest
-        matches are returned. This version has no model for `rerank`, and says so in `warnings`.
+        matches are returned. `rerank` has a second model read the best 30: slower, and better.
         """
-        hits = searching.search(self._session, query, filters, SearchMode(mode), limit, budget)
-        if rerank:
-            hits.warnings.append("No reranking model is available, so the order is the usual one.")
-        return hits
+        return searching.search(
+            self._session, query, filters, SearchMode(mode), limit, budget, rerank=rerank
+        )
 
     @operation("read")
     def get(self, id: Name, *, version: Counter | None = None) -> AnyMemory:

@@ -22,7 +22,7 @@ from sayso.providers.user_code import choose_redaction
 from sayso.settings import NO_MODEL, Settings, files, home, is_server, without_credentials
 from sayso.settings.addresses import is_folder, is_loopback
 from sayso.settings.binding import nearest_binding
-from sayso.settings.values import PROVIDED, PYTHON_PREFIX
+from sayso.settings.values import MULTILINGUAL, PROVIDED, PYTHON_PREFIX
 from sayso.stores import has_store, open_database
 
 _LOW_DISK_BYTES = 200 * 2**20
@@ -212,9 +212,9 @@ class Examination:
                 return Check("model", "skipped", f"{model.description} was not called.")
             _, vectors = model.embed([_SAMPLE])
         except SaysoError as error:
-            if settings.model is None and not self._fix:
+            if settings.model in (None, MULTILINGUAL) and not self._fix:
                 remedy = "It is fetched at first use, or now by `sayso doctor --fix`."
-                return Check("model", "warning", "The default model is not ready yet.", remedy)
+                return Check("model", "warning", "The model is not ready yet.", remedy)
             remedy = "Name one that works with `sayso config set model FOLDER|PROVIDER:NAME|none`."
             return Check("model", "failed", str(error), remedy)
         place = _place_of(is_remote=model.is_remote)

@@ -96,7 +96,7 @@ def search_memory(
     query: Query,
     mode: Literal["semantic", "fts"] = "semantic",
     limit: int = 10,
-    rerank: Annotated[bool, Field(description="Ignored")] = False,
+    rerank: bool = False,
     memory_type: MemoryType | None = None,
     min_trust: Score | None = None,
     content_class: ContentClass | None = None,
@@ -112,6 +112,7 @@ def search_memory(
         memory.search,
         query,
         mode="keyword" if mode == "fts" else "hybrid",
+        rerank=rerank,
         min_trust=min_trust,
         metadata={"project": project} if project else None,
     )

@@ -7,17 +7,18 @@ from typing import cast
 
 from sayso.core.conditions import ANYTHING, Condition, Facet, Not, all_of, has, holds
 from sayso.core.enums import Kind, SearchMode, TurnRole
+from sayso.core.errors import Unavailable
 from sayso.core.inputs import BrowseFilters, Filters
 from sayso.core.markdown import Span
 from sayso.core.records import AnyMemory, Fact, Hit, Page, Turn
-from sayso.memory import excerpts, note_disputes, standing
+from sayso.memory import excerpts, note_disputes, rereading, standing
 from sayso.memory.browsing import browse, wanted
 from sayso.memory.fading import faded
 from sayso.memory.session import Session
 from sayso.memory.view import View
 from sayso.search.pool import Pool
 from sayso.search.query import Probe, probe
-from sayso.search.ranking import Match, rank
+from sayso.search.ranking import Lifts, Match, rank
 from sayso.search.speakers import known_mentions, possible_mentions
 from sayso.search.terms import terms
 
@@ -29,7 +30,14 @@ _OPENING = 1_000
 
 
 def search(
-    session: Session, query: str, filters: Filters, mode: SearchMode, limit: int, budget: int | None
+    session: Session,
+    query: str,
+    filters: Filters,
+    mode: SearchMode,
+    limit: int,
+    budget: int | None,
+    *,
+    rerank: bool = False,
 ) -> Page[Hit]:
     if not query.strip() and any(filters.values()):
         with session.read() as view:
@@ -38,19 +46,35 @@ def search(
             return view.page(excerpts.hits(view, openings, budget))
     if not terms(query):
         return Page(warnings=["The query has no words to search for."])
-    store, asked = session.store, probe_for(session, query, mode)
+    asked, lifts = probe_for(session, query, mode), {}
+    if rerank:
+        # No model runs inside a transaction, so the candidates are found before it and again after.
+        with session.read() as view:
+            pool, found = _best(session, view, asked, filters, rereading.CANDIDATES, {})
+            texts = rereading.readings(view, pool.block, found)
+        try:
+            lifts = rereading.lifts(session.store.model.reranker, query, texts)
+        except Unavailable as error:
+            asked.warnings.append(f"{error} The order is the usual one.")
     with session.read() as view:
-        condition, depth = wanted(view, filters), max(_DEPTH, 2 * limit)
-        visible = view.gate.readable
-        if _finds_sources(view, filters):
-            visible = all_of(visible, Not(has(Facet.QUOTE, "yes")))
-        while True:
-            pool = store.index.pool(view.snapshot, asked, visible, condition, depth)
-            found = gated(view, rank(pool, asked, partial(faded, view, limit)), condition, limit)
-            if len(found) == limit or pool.is_complete:
-                view.snapshot.warnings += pool_warnings(asked, pool)
-                return view.page(note_disputes.in_order(excerpts.hits(view, found, budget)))
-            depth *= 4
+        pool, found = _best(session, view, asked, filters, limit, lifts)
+        view.snapshot.warnings += pool_warnings(asked, pool)
+        return view.page(note_disputes.in_order(excerpts.hits(view, found, budget)))
+
+
+def _best(
+    session: Session, view: View, asked: Probe, filters: Filters, limit: int, lifts: Lifts
+) -> tuple[Pool, list[tuple[AnyMemory, Match]]]:
+    condition, depth = wanted(view, filters), max(_DEPTH, 2 * limit)
+    visible = view.gate.readable
+    if _finds_sources(view, filters):
+        visible = all_of(visible, Not(has(Facet.QUOTE, "yes")))
+    while True:
+        pool = session.store.index.pool(view.snapshot, asked, visible, condition, depth)
+        found = gated(view, rank(pool, asked, partial(faded, view, limit), lifts), condition, limit)
+        if len(found) == limit or pool.is_complete:
+            return pool, found
+        depth *= 4
 
 
 def probe_for(session: Session, query: str, mode: SearchMode) -> Probe:

@@ -1,8 +1,5 @@
 """Turning text into vectors, with whichever embedder the user chose."""
 
-import logging
-import threading
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,16 +9,16 @@ from numpy.typing import NDArray
 
 from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.protocols import Embedder
-from sayso.providers import onnx
+from sayso.providers import hub, onnx
 from sayso.providers.endpoints import endpoint_for
+from sayso.providers.loading import Lazy
+from sayso.providers.reranking import Reranker
 from sayso.providers.user_code import resolve
 from sayso.settings import NO_MODEL, Settings
-from sayso.settings.values import PROVIDED, PYTHON_PREFIX
+from sayso.settings.values import MULTILINGUAL, PROVIDED, PYTHON_PREFIX
 
-# A model that would not load is not tried again at every call, since a download can be slow.
-_RETRY_SECONDS = 60
-
-_log = logging.getLogger(__name__)
+# The most that pgvector stores.
+_MOST_DIMENSIONS = 16_000
 
 
 def estimate_tokens(text: str) -> int:
@@ -30,14 +27,16 @@ def estimate_tokens(text: str) -> int:
 
 
 class Model:
-    """An embedder that loads on first use, and whose every failure is `Unavailable`."""
+    """An embedder that loads on first use, and whose every failure is `Unavailable`.
 
-    def __init__(self, load: Callable[[], Embedder], *, description: str | None) -> None:
-        self.description = description
-        self._load = load
-        self._embedder: Embedder | None = None
-        self._failure: tuple[float, str] | None = None
-        self._loading = threading.Lock()
+    `reranker` is the second model, which reads what the first has found.
+    """
+
+    def __init__(
+        self, load: Callable[[], Embedder], *, description: str | None, reranker: Reranker
+    ) -> None:
+        self.description, self.reranker = description, reranker
+        self._loaded = Lazy(load, "embedding model")
 
     @property
     def is_remote(self) -> bool:
@@ -65,44 +64,37 @@ class Model:
             raise Unavailable(
                 f"The embedding model {embedder.name} did not return one finite vector per text."
             )
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return f"{embedder.name}/{vectors.shape[1]}", vectors / np.maximum(lengths, 1e-12)
-
-    def _loaded(self) -> Embedder:
-        with self._loading:
-            if self._embedder is not None:
-                return self._embedder
-            if self._failure and time.monotonic() < self._failure[0]:
-                raise Unavailable(self._failure[1])
-            try:
-                self._embedder = self._load()
-            except Exception as error:  # A download, ONNX Runtime or the user's own code.
-                _log.debug("The embedding model did not load", exc_info=True)
-                message = f"No embedding model is available: {str(error).strip().rstrip('.')}."
-                self._failure = time.monotonic() + _RETRY_SECONDS, message
-                raise Unavailable(message) from error
-            return self._embedder
+        if (width := vectors.shape[1]) > _MOST_DIMENSIONS:
+            raise Unavailable(
+                f"The embedding model {embedder.name} returned {width:,} dimensions, "
+                f"and at most {_MOST_DIMENSIONS:,} can be stored."
+            )
+        # In double precision, where no finite vector's squares overflow.
+        lengths = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
+        return f"{embedder.name}/{width}", (vectors / np.maximum(lengths, 1e-12)).astype(np.float32)
 
 
 def choose_model(settings: Settings, embedder: Embedder | None) -> Model:
+    model = partial(Model, reranker=Reranker(settings))
     if embedder is not None:
         if not (isinstance(getattr(embedder, "name", None), str) and hasattr(embedder, "embed")):
             raise InvalidInput("embedder: needs a `name` and a method `embed(texts)`")
-        return Model(lambda: embedder, description=embedder.name)
+        return model(lambda: embedder, description=embedder.name)
     choice = settings.model
-    if choice is None:
-        load = partial(onnx.load_default, settings.cache, download=settings.download)
-        return Model(load, description=onnx.DEFAULT_NAME)
+    if choice is None or choice.lower() == MULTILINGUAL:
+        published = hub.ENGLISH if choice is None else hub.MULTILINGUAL
+        load = partial(onnx.load_published, published, settings.cache, download=settings.download)
+        return model(load, description=published.name)
     if choice.lower() == NO_MODEL:
-        return Model(_switched_off, description=None)
+        return model(_switched_off, description=None)
     if choice.startswith(PYTHON_PREFIX):
-        return Model(lambda: resolve(choice)(), description=choice)
+        return model(lambda: resolve(choice)(), description=choice)
     if PROVIDED.fullmatch(choice):
         from sayso.providers.provided import ProvidedEmbedder
 
         provided = ProvidedEmbedder(endpoint_for(settings, "model"))
-        return Model(lambda: provided, description=provided.name)
-    return Model(lambda: onnx.OnnxEmbedder(Path(choice).expanduser()), description=choice)
+        return model(lambda: provided, description=provided.name)
+    return model(lambda: onnx.OnnxEmbedder(Path(choice).expanduser()), description=choice)
 
 
 def _switched_off() -> Embedder:

@@ -1,6 +1,7 @@
 """A memory's passages: giving them terms and vectors, and keeping their rows in step with it."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntFlag
@@ -26,6 +27,9 @@ from sayso.store.tables import Row, as_rows, passages
 _ASIDE_COSINE = 0.35
 _LONG_TEXT_CHARACTERS = 1_200
 
+# A number, or a name in the middle of a clause, where it is not that of the person spoken to.
+_SPECIFIC = re.compile(r'\d| [a-z]++ ["“]?[A-Z][a-zA-Z]')
+
 _PARTS_PER_CALL = 512
 _COPIED = ("labels", "trust", "at", "recorded_at", "expires_at")
 
@@ -45,6 +49,7 @@ class Mark(IntFlag):
     QUESTION = 2
     TELLS_TIME = 4
     ASIDE = 8
+    SPECIFIC = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +147,7 @@ def _placed(group: list[Passage], part: Part) -> list[Passage]:
 def _passage(part: Part) -> Passage:
     marks = Mark.QUESTION.value if part.text.rstrip().endswith(("?", "？")) else 0
     marks |= Mark.TELLS_TIME.value if tells_time(part.text) else 0
+    marks |= Mark.SPECIFIC.value if _SPECIFIC.search(part.text) else 0
     packed_terms = np.array(terms(part.searched), "<u4").tobytes()
     headings = to_json(part.headings) if part.context else None
     return Passage(part.start, part.start + len(part.text), packed_terms, marks, headings=headings)

@@ -3,7 +3,7 @@
 docs/search.md says what each signal is for, and how the weights were chosen.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +53,8 @@ _RESTATEMENTS_EXAMINED = 20
 
 # Given a block, some of its rows and their scores so far, it returns what to add to those.
 Fading = Callable[[Block, Array, Array], Array]
+# What the reranker adds to the scores of memories, by their ids.
+Lifts = Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +71,17 @@ class Match:
     row: int = 0
 
 
-def rank(pool: Pool, probe: Probe, fading: Fading | None = None) -> Iterator[Match]:
+def rank(
+    pool: Pool, probe: Probe, fading: Fading | None = None, lifts: Lifts | None = None
+) -> Iterator[Match]:
     """Yield each memory once, by its best passage, best first."""
     scorer, block = Scorer(pool, probe), pool.block
     if not len(rows := scorer.rows):
         return
     signals = {name: WEIGHTS[name] * values for name, values in scorer.signals()}
+    if lifts:
+        ids = block["memory_id"][rows].tolist()
+        signals["rerank"] = np.array([lifts.get(each.decode(), 0) for each in ids])
     scores = sum(signals.values(), np.zeros(len(rows)))
     if fading:
         signals["faded"] = fading(block, rows, scores)

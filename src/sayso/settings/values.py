@@ -17,6 +17,7 @@ from sayso.settings.addresses import anchored, checked_address, is_folder
 from sayso.settings.credentials import Credential
 
 NO_MODEL = "none"
+MULTILINGUAL = "multilingual"
 PYTHON_PREFIX = "python:"
 DEFAULT_AGENT = "agent"
 DEFAULT_TENANT = "default"
@@ -41,14 +42,15 @@ class Settings:
     tenant: str | None = _setting("The tenant to act in")
     project: str | None = _setting("The project to act in")
 
-    model: str | None = _setting("The embedding model: a folder, provider:name, or none")
+    model: str | None = _setting("The embedder: multilingual, a folder, provider:name, or none")
     model_url: str | None = _setting("Another address for the embedding model's provider")
     model_key: str | None = _setting("The key for model_url", secret=True)
+    reranker: str | None = _setting("Another model for reranking: a folder, or none")
     cache: Path = field(
         default_factory=lambda: user_cache_path("sayso", appauthor=False),
-        metadata={"meaning": "Where the default embedding model is kept"},
+        metadata={"meaning": "Where downloaded models are kept"},
     )
-    download: bool = _setting("Whether the default embedding model may be downloaded", True)
+    download: bool = _setting("Whether models may be downloaded", True)
 
     llm: str | None = _setting("The language model: provider:name, or none")
     llm_url: str | None = _setting("Another address for the language model's provider")
@@ -136,6 +138,8 @@ def _fixed(name: str, value: Any, base: Path) -> Any:
         )
     if name in ("model", "llm", "redact") and (code := _PYTHON_FILE.fullmatch(value)):
         return f"{PYTHON_PREFIX}{anchored(code['file'], base)}:{code['name']}"
-    if name == "model" and value.lower() != NO_MODEL and not PROVIDED.fullmatch(value):
+    if name == "model" and (value.lower() == MULTILINGUAL or PROVIDED.fullmatch(value)):
+        return value
+    if name in ("model", "reranker") and value.lower() != NO_MODEL:
         return anchored(value, base)
     return value

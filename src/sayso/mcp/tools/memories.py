@@ -73,6 +73,7 @@ def search(
     limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 10,
     offset: Annotated[int, Field(ge=0, lt=limits.PAGE)] = 0,
     budget: Budget = DEFAULT_BUDGET,
+    rerank: Annotated[bool, Field(description="Slower, better order")] = False,
 ) -> Reply:
     """Find what you, other agents and the user have stored, by meaning and by words, best first.
     Use it before a task, and before asking the user.
@@ -82,6 +83,7 @@ def search(
         query,
         # One beyond the limit shows whether more exists.
         limit=min(end + 1, limits.PAGE),
+        rerank=rerank,
         kinds=kinds,
         tags=tags,
         author=author,

@@ -20,14 +20,21 @@ _NARROWING = ("type", "author", "entity", "thread", "min_trust")
 _SIGNALS = {
     "meaning": "Close in meaning",
     "keywords": "Shares words",
+    "coverage": "Has most of the words, in it or beside it",
+    "topic": "The text around it is close in meaning",
     "surroundings": "The text around it matches",
     "exact": "Has the exact identifier",
     "speaker": "Said by the person named",
     "date": "From the date named",
     "when": "Tells a time",
+    "vague": "Gives no name or number",
+    "rule": "Is a rule",
     "question": "Is itself a question",
     "length": "Length of the turn",
     "trust": "Trust",
+    "faded": "Old and unused",
+    "feedback": "Resembles the best matches",
+    "rerank": "Judged by the reranker",
     "newer": "Newer than one like it",
 }
 
@@ -38,12 +45,13 @@ def search(visit: Visit) -> Response:
     filters: dict[str, Any] = query.given(*_NARROWING) | query.period()
     filters |= {"tags": query.names("tags")} if query["tags"] else {}
     filters |= {"metadata": query.json("metadata")} if query["metadata"] else {}
-    is_narrowed = bool(filters or query["mode"] not in ("", SearchMode.HYBRID))
+    is_narrowed = bool(filters or query["rerank"] or query["mode"] not in ("", SearchMode.HYBRID))
     filters |= {"kinds": [query["kind"]]} if query["kind"] else {}
     results: list[tuple[Any, ...]]
     if words:
         limit = min(query.number("limit", _SHOWN), _MOST_HITS)
-        hits = visit.memory.search(words, limit=limit, **query.given("mode"), **filters)
+        filters |= query.given("mode")
+        hits = visit.memory.search(words, limit=limit, rerank=bool(query["rerank"]), **filters)
         results = [(hit.memory, _passage(hit, words), hit) for hit in hits]
         has_more = len(hits) == limit < _MOST_HITS
         found: Any = hits
