@@ -88,7 +88,7 @@ def test_a_malformed_url_is_refused_without_being_quoted(form, closed_port):
 def test_a_missing_driver_names_the_install_command(monkeypatch, closed_port):
     monkeypatch.delitem(sys.modules, "sayso.store.postgres.address", raising=False)
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "[postgres]" in refusal(f"postgresql://127.0.0.1:{closed_port}/db")
+    assert "psycopg[binary]" in refusal(f"postgresql://127.0.0.1:{closed_port}/db")
 
 
 def test_a_wrong_password_is_not_repeated():
