@@ -19,11 +19,11 @@ from sayso.search.cache import TenantCache
 from sayso.search.nomination import labels_in_use, nominate
 from sayso.search.pool import Pool
 from sayso.search.query import Probe
-from sayso.search.shelf import Shelf, load_shelf
+from sayso.search.shelf import SEGMENT_ROWS, Shelf, load_shelf
 
 TAIL_ROWS = 1_000
 
-_ROWS_PER_STEP = 32_768
+_ROWS_PER_STEP = 16_384
 _CACHE_BYTES = 256 * 2**20
 # Segments are mapped, not held, but each one costs a file handle and what searches keep of it.
 _BYTES_PER_SEGMENT = 4 * 2**20
@@ -85,7 +85,9 @@ class LocalIndex:
             shelf = self._from_files(snapshot.tenant, folder, shelf)
         while shelf.head.seq < head.seq:
             shelf = shelf.caught_up(snapshot, _ROWS_PER_STEP)
-            if len(shelf.tail.block) >= TAIL_ROWS:
+            # With more to come, fill a whole segment: small ones would only be merged again.
+            longest = TAIL_ROWS if shelf.head.seq >= head.seq else SEGMENT_ROWS - _ROWS_PER_STEP
+            if len(shelf.tail.block) >= longest:
                 shelf = self._fold(snapshot.tenant, folder, shelf)
         return shelf
 
