@@ -56,7 +56,7 @@ class Gate:
     @cached_property
     def readable(self) -> Condition:
         """What a default read returns."""
-        return all_of(self.active, self.unexpired)
+        return all_of(self.known, ACTIVE, self.unexpired)
 
     @property
     def goes_by_kind_and_place(self) -> bool:

@@ -44,31 +44,40 @@ _BOOKS = Prepared(
 
 def in_force(snapshot: Snapshot) -> list[Rule]:
     """Return the store's rules and then the tenant's, or raise if either list is damaged."""
-    rules: list[Rule] = []
+    return [rule for book in _books(snapshot) for rule in parsed(book)]
+
+
+def _books(snapshot: Snapshot) -> tuple[str, ...]:
+    books: tuple[str, ...] = ()
     for row in as_rows(tenants, snapshot.fetch(_BOOKS)):
         if not _is_sound(snapshot, row):
             raise Unavailable(DAMAGED)
-        if row["rules"]:
-            book = parsed(row["rules"])
-            rules = [*book, *rules] if row["tenant"] == STORE_WIDE else [*rules, *book]
-    return rules
+        if book := row["rules"]:
+            books = (book, *books) if row["tenant"] == STORE_WIDE else (*books, book)
+    return books
 
 
 def rules_for(snapshot: Snapshot, caller: Caller) -> Rules:
     try:
-        rules = in_force(snapshot)
+        books = _books(snapshot)
     except Unavailable as error:
         # The owner must still be able to look into what has happened.
         may_look = caller.is_owner and not caller.is_leaving and not isinstance(snapshot, Ledger)
         if str(error) != DAMAGED or not may_look:
             raise
         snapshot.warn(DAMAGED)
-        rules = []
-    return Rules(rules, caller.name, is_owner=caller.is_owner)
+        books = ()
+    return _applying(books, caller.name, caller.is_owner)
+
+
+@lru_cache(maxsize=1_024)
+def _applying(books: tuple[str, ...], name: str, is_owner: bool) -> Rules:
+    """Kept, since a `Rules` works its conditions out once."""
+    return Rules([rule for book in books for rule in parsed(book)], name, is_owner=is_owner)
 
 
 def local_only_aside(snapshot: Snapshot) -> Condition:
-    return Rules(in_force(snapshot), SYSTEM_NAME, is_owner=False).may_leave
+    return _applying(_books(snapshot), SYSTEM_NAME, False).may_leave
 
 
 def add(

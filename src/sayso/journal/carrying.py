@@ -11,7 +11,7 @@ from sqlalchemy import Executable, Select, Table, bindparam, select, tuple_
 from sayso.journal.chain import Journal
 from sayso.journal.heads import Noted
 from sayso.journal.ledger import STORE_WIDE, Ledger, Snapshot, of_tenant, old_key, update_of
-from sayso.journal.replay import RESEALED, Replay
+from sayso.journal.replay import RESEALED, Replay, digest_of
 from sayso.store.tables import GOVERNED, Row, as_rows, metadata, tenants
 
 ROTATED = "journal.rotated"
@@ -54,7 +54,7 @@ def reseal(journal: Journal, tenant: str, actor: str) -> None:
         walk, row = _Walk(ledger), _tenants_row(ledger)
         if not (walk.tables or row or ledger.start.seq):
             return
-        digest = Replay(ledger).digest
+        digest = digest_of(ledger)
         ledger.execute(tenants.delete().where(tenants.c.tenant == bindparam("tenant")))
         ledger.open_entry(actor, RESEALED, digest)
         if ledger.start.seq:  # A chain's first entry makes this row itself.

@@ -6,12 +6,14 @@ entry, the file stops moving: it is the evidence.
 
 import logging
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sayso.core.names import digest
 
 _LONGEST_FILE = 256
+_PATHS_KEPT = 256
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Noted(NamedTuple):
 class HeadFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._path = lru_cache(maxsize=_PATHS_KEPT)(lambda tenant: folder / self.name_of(tenant))
 
     def read(self, tenant: str) -> Noted | None:
         """Return None for a file that is missing or damaged; the next write makes it anew."""
@@ -65,9 +68,6 @@ class HeadFiles:
     @staticmethod
     def name_of(tenant: str) -> str:
         return f"{digest(tenant)}.head"
-
-    def _path(self, tenant: str) -> Path:
-        return self._folder / self.name_of(tenant)
 
     def _open_in_place(self, path: str, flags: int) -> int:
         try:

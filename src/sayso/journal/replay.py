@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 import orjson
 from sqlalchemy import Executable, Table, select, union
@@ -17,7 +18,8 @@ RESEALED = "journal.resealed"
 
 PROBLEMS_LISTED = 100
 
-_ROWS_PER_FETCH = 2_000
+# More at a time would outlive the young generations, and keep Python's collector busy.
+_ROWS_PER_FETCH = 200
 
 
 class Replay:
@@ -33,16 +35,11 @@ class Replay:
         self.problems: list[str] = []
         self.resealed: Row | None = None
         self.newest_key_from = 1
-        self._keyring = snapshot.keyring
+        self._snapshot, self._keyring = snapshot, snapshot.keyring
         self._generation = 0
-        self._digest = hashlib.sha256()
+        self._newest_generation = self._keyring.generation(self._keyring.key_id)
         for entry in scan(snapshot, journal):
             self._take(entry)
-
-    @property
-    def digest(self) -> str:
-        """Covers every entry so far, and needs no key."""
-        return self._digest.hexdigest()
 
     def _take(self, entry: Row) -> None:
         seq: int = entry["seq"]
@@ -50,16 +47,16 @@ class Replay:
             self._report(fault)
         elif entry["action"] == RESEALED:
             self.problems, self.expected, self.resealed = [], {}, entry
-            if entry["subject"] != self.digest:
+            if entry["subject"] != digest_of(self._snapshot, self.entries):
                 self._report(f"an entry before the reseal at entry {seq} was changed since")
-        self.expected.update(dict.fromkeys(_seals(entry["wrote"]), seq))
+        for seal in _seals(entry["wrote"]):
+            self.expected[seal] = seq
         for seal in _seals(entry["replaced"]):
             if self.expected.pop(seal, None) is None:
                 self._report(f"entry {seq} changed a row that had been revived")
-        self._digest.update(orjson.dumps(entry, default=_in_hex, option=orjson.OPT_SORT_KEYS))
         self.entries += 1
         self.head = Head(seq if isinstance(seq, int) else self.head.seq + 1, entry["mac"])
-        if self._generation < self._keyring.generation(self._keyring.key_id):
+        if self._generation < self._newest_generation:
             self.newest_key_from = self.head.seq + 1
 
     def _fault(self, entry: Row) -> str | None:
@@ -78,8 +75,18 @@ class Replay:
             self.problems.append(problem)
 
 
+def digest_of(snapshot: Snapshot, entries: int | None = None) -> str:
+    """Cover the chain, or its first entries, in a way that needs no key."""
+    digest = hashlib.sha256()
+    for entry in islice(scan(snapshot, journal), entries):
+        digest.update(orjson.dumps(entry, default=_in_hex, option=orjson.OPT_SORT_KEYS))
+    return digest.hexdigest()
+
+
 def scan(snapshot: Snapshot, table: Table) -> Iterator[Row]:
-    return as_rows(table, snapshot.execute(_in_order(table)))
+    with snapshot.execute(_in_order(table)) as result:
+        for some in result.partitions():
+            yield from as_rows(table, some)
 
 
 @cache
@@ -100,6 +107,6 @@ def _in_hex(value: bytes) -> list[str]:
 
 
 def _seals(joined: object) -> list[bytes]:
-    if not isinstance(joined, bytes):
+    if not (joined and isinstance(joined, bytes)):
         return []
     return [joined[start : start + SEAL_BYTES] for start in range(0, len(joined), SEAL_BYTES)]

@@ -15,6 +15,7 @@ from sayso.core.conditions import SHARED, Facet, label, metadata_labels
 from sayso.core.enums import PROFILE_TYPES, Kind, NoteType, Status
 from sayso.core.markdown import outline
 from sayso.core.names import digest, entity_type, fold, short_id, to_json
+from sayso.core.records import assembled
 from sayso.memory.fold import Claim, FactState, Rival, Span
 from sayso.search.speakers import speaker_labels
 from sayso.store.tables import Row, memories, versions
@@ -148,10 +149,10 @@ def fact_identity(place: Place, entity: str, key: str) -> str:
 
 def active_identity(row: Row) -> str | None:
     """Return the identity that a memory holds while it is active."""
-    details = orjson.loads(row["details"])
     if row["kind"] == Kind.NOTE:
         return note_identity(place_of(row), row["text"])
     if row["kind"] == Kind.FACT:
+        details = orjson.loads(row["details"])
         return fact_identity(place_of(row), details["entity"], details["key"])
     identity: str | None = row.get("identity")
     return identity
@@ -160,11 +161,12 @@ def active_identity(row: Row) -> str | None:
 def completed(row: Row) -> dict[str, Any]:
     """Fill in the columns that follow from the rest."""
     details = orjson.loads(row["details"])
+    metadata = {} if row["metadata"] == "{}" else json.loads(row["metadata"])
     lookups: dict[str, str | None] = {}
     if row["kind"] == Kind.FACT:
         lookups = {"entity": entity_label(details["entity"]), "key": key_label(details["key"])}
     elif row["kind"] == Kind.NOTE:
-        about = json.loads(row["metadata"]).get("about")
+        about = metadata.get("about")
         lookups = {"about": digest(about, size=8) if isinstance(about, str) else None}
     elif row["kind"] == Kind.TURN:
         lookups = {"thread": label(Facet.THREAD, details["thread"])}
@@ -179,7 +181,7 @@ def completed(row: Row) -> dict[str, Any]:
                 sorted([*names, *(label(Facet.LINK, name) for name in linked)])
             ),
         }
-    labels = " ".join(dict.fromkeys(_labels(row, details)))
+    labels = " ".join(dict.fromkeys(_labels(row, details, metadata)))
     done = {**row, **lookups, "short_id": short_id(row["id"]), "labels": labels}
     is_active = row["status"] == Status.ACTIVE
     done["ground_rule"] = _ground_rule(row, details) if is_active else None
@@ -228,14 +230,13 @@ def _ground_rule(row: Row, details: Row) -> str | None:
     return learned_as if learned_as in PROFILE_TYPES else None
 
 
-def _labels(row: Row, details: Row) -> Iterator[str]:
+def _labels(row: Row, details: Row, metadata: Row) -> Iterator[str]:
     yield from _selectable(row, details)
     yield label(Facet.STATUS, row["status"])
     yield label(Facet.PRIVATE_TO, row["private_to"] or SHARED)
     yield label(Facet.AUTHOR, row["author"])
     if row["projects"] == "[]":
         yield label(Facet.PROJECT, SHARED)
-    metadata = json.loads(row["metadata"])
     yield from metadata_labels(metadata)
     if "content_class" in metadata:
         yield label(Facet.CLASSED, "yes")
@@ -304,10 +305,11 @@ def dump_state(state: FactState) -> str:
 def load_state(row: Row) -> FactState:
     saved = json.loads(row["state"])
     span = saved["current"]
-    span.update(claim=Claim(**span["claim"]), supporters=tuple(span["supporters"]))
+    span.update(claim=assembled(Claim, span["claim"]), supporters=tuple(span["supporters"]))
+    rivals = (Rival(assembled(Claim, claim), contested) for claim, contested in saved["rivals"])
     return FactState(
-        current=Span(**span),
-        rivals={claim["author"]: Rival(Claim(**claim), open_) for claim, open_ in saved["rivals"]},
+        current=assembled(Span, span),
+        rivals={rival.claim.author: rival for rival in rivals},
         versions=saved["versions"],
         peak_trust=saved["peak_trust"],
     )

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import bindparam, func
 
 from sayso.core import trust
@@ -103,7 +104,7 @@ def needs_approval(row: Row) -> bool:
 def _words(row: Row) -> Iterator[str]:
     """Yield all of a memory that could reach a prompt."""
     yield row["text"]
-    details = json.loads(row["details"])
+    details = orjson.loads(row["details"])
     described = [value for name, value in details.items() if name not in _UNSCREENED]
-    listed = [json.loads(row[name]) for name in ("tags", "metadata", "projects")]
-    yield from strings_in([row["source"], described, listed])
+    spelled = [row[name] for name in ("tags", "metadata", "projects") if '"' in row[name]]
+    yield from strings_in([row["source"], *described, *map(json.loads, spelled)])

@@ -23,6 +23,7 @@ from sayso.core.records import (
     Page,
     Relation,
     Turn,
+    assembled,
 )
 from sayso.core.times import optional_datetime, to_datetime
 from sayso.core.trust import to_fraction
@@ -35,6 +36,7 @@ from sayso.memory import fold
 from sayso.memory.replay import Act, in_order, replay
 from sayso.memory.rows import Place, completed, content_of, load_state, pair_digest
 from sayso.store.database import where
+from sayso.store.prepared import Prepared, is_among
 from sayso.store.tables import Row, as_rows, memories, versions
 
 if TYPE_CHECKING:
@@ -45,13 +47,16 @@ T = TypeVar("T")
 # One entry changes a note and all that it contradicts, so a cursor also counts within an entry.
 _MOST_TIED = 1_000
 
-_VERSIONS = (
+_OF_MEMORIES = (
     of_tenant(versions)
-    .where(versions.c.memory_id.in_(bindparam("ids", expanding=True)))
+    .where(is_among(versions.c.memory_id, "ids"))
     .order_by(versions.c.clock, versions.c.step)
 )
-_WRITTEN = _VERSIONS.where(versions.c.act == Act.WRITE.value)
-_CLAIMS = _VERSIONS.where(versions.c.id.in_(bindparam("claims", expanding=True)))
+_WRITES = _OF_MEMORIES.where(versions.c.act == Act.WRITE.value)
+_VERSIONS = Prepared(_OF_MEMORIES)
+_WRITTEN = Prepared(_WRITES)
+_WRITTEN_AS = Prepared(_WRITES.where(versions.c.version == bindparam("version")))
+_CLAIMS = Prepared(_OF_MEMORIES.where(is_among(versions.c.id, "claims")))
 
 
 class View:
@@ -135,8 +140,8 @@ class View:
         if memory.get("kin") is not None:
             history = replay(memory["kind"], self.every_version(memory)).history
             return [each for each in history if version in (None, each["version"])]
-        query = _WRITTEN if version is None else _WRITTEN.where(versions.c.version == version)
-        return self.snapshot.rows(versions, query, ids=[memory["id"]])
+        query = _WRITTEN if version is None else _WRITTEN_AS
+        return self.snapshot.rows(versions, query, ids=[memory["id"]], version=version)
 
     def may_show(self, memory: Row, version: Row) -> bool:
         """Tell whether the caller may read an earlier version, or a claim, of a readable memory."""
@@ -171,22 +176,17 @@ class View:
 
     def record(self, row: Row) -> AnyMemory:
         if row["status"] == Status.PURGED:
-            return blank(Kind(row["kind"]), self._common(row))
+            return blank(self._common(row))
         if row["kind"] == Kind.FACT:
             state = load_state(row)
             assert state.current is not None
             return self.fact(row, state.current, state.live_rivals(self.now))
         details = orjson.loads(row["details"])
         if row["kind"] == Kind.NOTE:
-            return Note(
-                kind=Kind.NOTE,
-                type=NoteType(details["type"]),
-                conflicts=sorted(self.conflicting(row)),
-                **self._common(row),
-            )
+            note = {"type": NoteType(details["type"]), "conflicts": sorted(self.conflicting(row))}
+            return assembled(Note, self._common(row) | note)
         if row["kind"] == Kind.DOCUMENT:
             return Document(
-                kind=Kind.DOCUMENT,
                 title=details["title"],
                 path=details["path"],
                 review_status=ReviewStatus(details["review_status"]),
@@ -195,33 +195,26 @@ class View:
                 partial=False,
                 **self._common(row),
             )
-        return Turn(
-            kind=Kind.TURN,
-            thread=details["thread"],
-            position=details["position"],
-            speaker=details["speaker"],
-            role=TurnRole(details["role"]),
-            **self._common(row),
-        )
+        turn = {name: details[name] for name in ("thread", "position", "speaker")}
+        return assembled(Turn, self._common(row) | turn | {"role": TurnRole(details["role"])})
 
     def fact(self, row: Row, span: fold.Span, rivals: list[fold.Rival]) -> Fact:
         """`row` holds the content of the claim that `span` stands on."""
         details, rivals = orjson.loads(row["details"]), self.shown_rivals(row, rivals)
         standing = {"version": span.version, "trust": span.trust, "expires_at": span.expires_at}
-        return Fact(
-            kind=Kind.FACT,
-            entity=details["entity"],
-            key=details["key"],
-            value=span.claim.value,
-            summary=details["summary"],
-            confidence=span.claim.confidence,
-            valid_from=to_datetime(span.since),
-            valid_until=optional_datetime(span.end),
-            supporters=[self.principals.name(supporter) for supporter in span.supporters],
-            rivals=[self.claim(rival.claim) for rival in rivals],
-            disputed=any(rival.contested for rival in rivals),
-            **self._common({**row, **standing}),
-        )
+        fact = {
+            "entity": details["entity"],
+            "key": details["key"],
+            "value": span.claim.value,
+            "summary": details["summary"],
+            "confidence": span.claim.confidence,
+            "valid_from": to_datetime(span.since),
+            "valid_until": optional_datetime(span.end),
+            "supporters": [self.principals.name(supporter) for supporter in span.supporters],
+            "rivals": [self.claim(rival.claim) for rival in rivals],
+            "disputed": any(rival.contested for rival in rivals),
+        }
+        return assembled(Fact, self._common({**row, **standing}) | fact)
 
     def shown_rivals(self, fact: Row, rivals: list[fold.Rival]) -> list[fold.Rival]:
         """A claim has its own tags and trust, so a rule may hide it and not the fact."""
@@ -248,6 +241,7 @@ class View:
     def _common(self, row: Row) -> dict[str, Any]:
         return {
             "id": row["id"],
+            "kind": Kind(row["kind"]),
             "text": row["text"],
             "author": self.principals.name(row["author"]),
             "source": row["source"],
@@ -267,7 +261,7 @@ class View:
         }
 
 
-def blank(kind: Kind, common: Mapping[str, Any]) -> AnyMemory:
+def blank(common: Mapping[str, Any]) -> AnyMemory:
     """Return what is left of a purged memory: its kind, and nothing that was written."""
     particular: dict[Kind, tuple[Any, dict[str, Any]]] = {
         Kind.NOTE: (Note, {"type": NoteType.KNOWLEDGE, "conflicts": []}),
@@ -284,5 +278,5 @@ def blank(kind: Kind, common: Mapping[str, Any]) -> AnyMemory:
             | {"supporters": [], "rivals": []},
         ),
     }
-    record, fields = particular[kind]
-    return cast(AnyMemory, record(kind=kind, **fields, **common))
+    record, fields = particular[common["kind"]]
+    return cast(AnyMemory, record(**fields, **common))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -74,14 +74,12 @@ def statements(note: str) -> Iterator[list[Word]]:
         if subject and "?" in sentence:
             continue
         words = _words(_AFTERTHOUGHT.split(sentence, maxsplit=1)[0])
-        kept = [word for word in words if word not in _FILLERS]
-        if not kept:
+        if (first := next((word.text for word in words if word not in _FILLERS), None)) is None:
             continue
-        is_first = subject is None
-        subject = subject or kept[0].text
-        stands_alone = is_first or kept[0].text == subject or kept[0].text in known.SPEAKERS
+        subject = subject or first
+        stands_alone = first == subject or first in known.SPEAKERS
         if stands_alone and "?" not in sentence and _is_assertion(words):
-            yield kept
+            yield [word for word in words if word not in _FILLERS]
 
 
 def _is_assertion(words: list[Word]) -> bool:
@@ -95,14 +93,20 @@ def _is_assertion(words: list[Word]) -> bool:
 def _words(sentence: str) -> list[Word]:
     if "'" in sentence or "annot" in sentence:
         sentence = _CLITIC.sub(lambda found: _CLITICS.get(found[0].lower(), ""), sentence)
+    # The pattern is slow, and most sentences have no phrase.
     if any(map(sentence.lower().__contains__, known.PHRASES)):
         sentence = _PHRASE.sub(lambda met: known.PHRASES.get(met[0].lower(), met[0]), sentence)
     if " a " in sentence or " an " in sentence:
         sentence = _ONE_UNIT.sub(r"\1 1 ", sentence)
-    kept: list[Word] = []
     runs = sentence.split()
     words_in = _words_in if max(map(len, runs), default=0) > _LONGEST_REMEMBERED else _remembered
-    for word in chain.from_iterable(map(words_in, runs)):
+    return _with_verbs(chain.from_iterable(map(words_in, runs)))
+
+
+def _with_verbs(words: Iterable[Word]) -> list[Word]:
+    """Spell as one "is" whatever stands for it."""
+    kept: list[Word] = []
+    for word in words:
         if word.text in _READ_IN_CONTEXT:
             before = kept[-1].text if kept else " "
             is_verb = not before[0].isdigit() if word.text == "am" else before in known.SETTINGS
