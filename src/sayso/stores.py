@@ -42,7 +42,7 @@ def open_store(
     except BaseException:
         database.close()
         raise
-    return Store(journal, model, _index(journal), Recorder(journal), llm, redact)
+    return Store(journal, model, _index(journal, settings), Recorder(journal), llm, redact)
 
 
 def open_database(settings: Settings) -> Database:
@@ -55,15 +55,17 @@ def has_store(folder: Path) -> bool:
     return os.access(folder / FILE_NAME, os.F_OK)
 
 
-def _index(journal: Journal) -> Index:
+def _index(journal: Journal, settings: Settings) -> Index:
     if folder := journal.database.folder:
         return LocalIndex(journal, folder / INDEX)
     from sayso.search.database_index import DatabaseIndex
+    from sayso.search.residents import Residents
     from sayso.store.postgres.database import PostgresDatabase
     from sayso.store.postgres.finder import Finder
 
     assert isinstance(journal.database, PostgresDatabase)
-    return DatabaseIndex(journal, partial(Finder, vector_schema=journal.database.vector_schema))
+    residents = Residents(journal, settings.search_memory_mib * 2**20)
+    return DatabaseIndex(residents, partial(Finder, vector_schema=journal.database.vector_schema))
 
 
 def _folder_database(settings: Settings) -> SqliteDatabase:

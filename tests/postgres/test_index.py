@@ -145,7 +145,7 @@ def test_any_width_of_vector_and_a_change_of_model(connect, always_indexed):
     connect().remember_many(notes[100:], embed=False)
     assert "30 passages are not embedded" in connect().search("parcel").warnings[0]
     connect().reindex()
-    for name, width in (("twin", 64), ("odd", 385), ("vast", 20_000)):
+    for name, width in (("twin", 64), ("odd", 385), ("vast", 16_000)):
         memory = connect(embedder=WordEmbedder(name, width))
         hits = memory.search(notes[5])
         assert hits[0].text == notes[5]

@@ -9,6 +9,7 @@ from sqlalchemy import Engine, event
 from sayso.search import cache, residents
 from sayso.search.block import Block
 from sayso.search.terms import terms
+from tests.fakes import WordEmbedder
 from tests.postgres.test_index import sentences, texts
 
 
@@ -63,9 +64,9 @@ def test_every_write_is_found_before_during_and_after_the_loading(planner, coder
 
 
 def test_a_tenant_too_large_for_the_memory_stays_in_the_database(connect, monkeypatch):
-    monkeypatch.setattr(residents, "MEMORY_BYTES", 4_000)
-    memory = connect()
-    memory.remember_many(sentences(40))
+    monkeypatch.setenv("SAYSO_SEARCH_MEMORY_MIB", "1")
+    memory = connect(embedder=WordEmbedder(width=16_000))
+    memory.remember_many(sentences(90))
     assert not any(is_resident(memory) for _ in range(10))
     small = memory.using(tenant="small")
     small.remember("One parcel")

@@ -11,7 +11,6 @@ import numpy as np
 from sqlalchemy import Connection
 
 from sayso.core.conditions import Condition, all_of
-from sayso.journal.chain import Journal
 from sayso.journal.ledger import Snapshot
 from sayso.search.block import Block
 from sayso.search.nomination import labels_in_use, nominate
@@ -34,8 +33,8 @@ _REACH = sorted({*NEIGHBOURS, *(offset + 1 for offset in NEIGHBOURS)})
 
 
 class DatabaseIndex:
-    def __init__(self, journal: Journal, finder: Callable[[Connection, str], Finder]) -> None:
-        self._residents = Residents(journal)
+    def __init__(self, residents: Residents, finder: Callable[[Connection, str], Finder]) -> None:
+        self._residents = residents
         self._finder = finder
 
     def labels_in_use(

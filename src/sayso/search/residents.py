@@ -18,7 +18,6 @@ from sayso.search.shelf import Shelf
 from sayso.store.prepared import Prepared
 from sayso.store.tables import journal
 
-MEMORY_BYTES = 512 * 2**20
 ROWS_PER_STEP = 2_000
 
 # A hook or a command ends after a search or two, and would load a large tenant in vain.
@@ -49,10 +48,11 @@ class _Resident:
 
 
 class Residents:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
         self._journal = journal
         self.cache = TenantCache(
-            journal.clock, MEMORY_BYTES, _Resident, lambda resident: resident.shelf.size_in_bytes
+            journal.clock, most_bytes, _Resident, lambda resident: resident.shelf.size_in_bytes
         )
 
     def shelf(self, snapshot: Snapshot) -> Shelf | None:
@@ -88,7 +88,7 @@ class Residents:
         shelf = shelf.caught_up(snapshot, ROWS_PER_STEP)
         if len(shelf.tail.block) >= (TAIL_ROWS if shelf.head == head else _LOADING_TAIL_ROWS):
             shelf = shelf.folded(None)
-        resident.is_too_large = shelf.size_in_bytes > MEMORY_BYTES
+        resident.is_too_large = shelf.size_in_bytes > self._most_bytes
         resident.shelf, resident.seen = Shelf() if resident.is_too_large else shelf, head
         self.cache.replace(snapshot.tenant, resident, resident)  # To be weighed again.
         return shelf if shelf.head == head else None

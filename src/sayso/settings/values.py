@@ -73,6 +73,9 @@ class Settings:
     redact: str | None = _setting("Your own redaction, as python:module:function, or none")
 
     schema: str = _setting("The PostgreSQL schema, unless the URL names one", DEFAULT_SCHEMA)
+    search_memory_mib: Annotated[int, Field(ge=1, le=2**20)] = _setting(
+        "The memory in which to search a PostgreSQL store's busy tenants, in MiB", 512
+    )
     signing_key: str | None = _setting("The key that signs the journal", secret=True)
     signing_key_file: str | None = _setting("A file that holds the signing key")
     signing_key_command: str | None = _setting("A command that prints the key", secret=True)
