@@ -1,6 +1,7 @@
 """Two tenants get the same honest work, and one of them a rogue's too, which is then revoked."""
 
 import random
+from datetime import timedelta
 
 import pytest
 
@@ -16,6 +17,7 @@ def reads(memory):
 
     def shown(each):
         fields = ("kind", "text", "author", "source", "trust", "tags", "metadata", "projects")
+        fields += ("expires_at",)
         rivals = sorted((r.author, r.value) for r in getattr(each, "rivals", ()))
         particular = getattr(each, "supporters", None), len(getattr(each, "conflicts", ())), rivals
         return repr([[getattr(each, name) for name in fields], particular])
@@ -103,8 +105,12 @@ def run(keeper, seed, steps, planted):
         except sayso.InvalidInput as refusal:
             assert "already says that" in str(refusal)  # noqa: PT017
         rogue.remember_many([f"crate lead {number} {n}" for n in range(planted // steps)])
+    assert reads(poisoned) != reads(clean)
+    compare(clean, poisoned)
+
+
+def compare(clean, poisoned):
     before = reads(poisoned)
-    assert before != reads(clean)
     revocation = poisoned.revoke(author="rogue")
     for reader in ("planner", None):
         assert reads(poisoned.using(agent=reader)) == reads(clean.using(agent=reader))
@@ -120,3 +126,73 @@ def test_five_hundred_planted_memories_leave_no_trace(keeper):
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_any_mix_of_mischief_leaves_no_trace(keeper, seed):
     run(keeper, seed, steps=40, planted=0)
+
+
+def fleeting_steps(seed, count):
+    """Few texts, said again and again, with expiries that have passed or soon will."""
+    dice = random.Random(seed)
+    for _ in range(count):
+        who = dice.choice([*HONEST * 2, None, *["rogue"] * 4])
+        does = dice.choice(["say", "say", "forget", "expire", "tag"]) if who == "rogue" else "say"
+        details = {
+            "tags": dice.sample("xyz", dice.randrange(2)),
+            "trust": dice.choice([None, None, "external"]),
+        }
+        yield who, does, dice.choice("ppq"), dice.choice([None, -1, 1, 2, 5]), details
+
+
+def run_fleeting(keeper, clock, name, steps):
+    """Each step takes an hour."""
+    clean, poisoned = (keeper.using(tenant=f"{each}{name}") for each in ("clean", "poisoned"))
+    poisoned.using(agent="rogue").remember("crate zero")
+    for who, does, word, hours, details in steps:
+        expiry = hours and clock.now + timedelta(hours=hours, minutes=30)
+        for tenant in [poisoned] if who == "rogue" else [clean, poisoned]:
+            writer, text = tenant.using(agent=who), f"crate {word}"
+            if does == "say":
+                writer.remember(text, expires_at=expiry, **details)
+            for victim in (each for each in writer.browse() if each.text == text):
+                if does == "forget":
+                    writer.forget(victim.id)
+                elif does == "expire":
+                    writer.update(victim.id, expires_at=expiry)
+                elif does == "tag":
+                    writer.update(victim.id, tags=["planted"])
+        clock.advance(hours=1)
+    compare(clean, poisoned)
+
+
+def says(who, hours, **details):
+    return who, "say", "p", hours, details
+
+
+FORGETS = "rogue", "forget", "p", None, {}
+FLEETING = {
+    "a repeat had expired when it was said": [
+        says("coder", None),
+        FORGETS,
+        says("planner", -1, tags=["x"]),
+    ],
+    "the note that comes back has expired since": [
+        says("coder", 2, tags=["x"]),
+        FORGETS,
+        says("planner", None),
+    ],
+    "a renewal was needless": [says("coder", 3), says("rogue", None), says("coder", 3)],
+    "a repeat would have made it anew": [
+        says("coder", 2),
+        says("rogue", None),
+        says("planner", None, trust="external"),
+        says("planner", None, trust="external"),
+    ],
+}
+
+
+@pytest.mark.parametrize("case", FLEETING)
+def test_expiry_is_as_it_would_have_been(keeper, clock, case):
+    run_fleeting(keeper, clock, "", FLEETING[case])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_mischief_among_notes_that_expire_leaves_no_trace(keeper, clock, seed):
+    run_fleeting(keeper, clock, seed, fleeting_steps(seed, 16))

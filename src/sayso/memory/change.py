@@ -21,6 +21,7 @@ from sayso.governance.caller import Caller
 from sayso.journal.ledger import Ledger, of_tenant
 from sayso.memory import heirs
 from sayso.memory.conflicts import Conflicts
+from sayso.memory.repeating import REPEATABLE, is_on_record
 from sayso.memory.replay import Act
 from sayso.memory.rows import (
     Place,
@@ -36,10 +37,9 @@ from sayso.search.passages import PassageWriter
 from sayso.store import tables
 from sayso.store.tables import Row, memories, receipts, versions
 
-_REPEATABLE = ("source", "parents", "trust", "tags", "metadata")
 _PART_OF_A_REQUEST = ("projects", "private_to", "details", "trust", "source", "tags", "metadata")
 _SAID = (
-    of_tenant(versions, *(versions.c[name] for name in ("writer", "claim", *_REPEATABLE)))
+    of_tenant(versions, *(versions.c[name] for name in ("writer", "claim", "made_at", *REPEATABLE)))
     .where(
         versions.c.memory_id == bindparam("id"),
         versions.c.revoked_by.is_(None),
@@ -168,14 +168,9 @@ class Change(View):
 
     def support(self, memory: Row, draft: Row, said: Row) -> Row:
         """Record a repeat that changes nothing, unless its author has said just that before."""
-        for version in self.ledger.execute(_SAID, id=memory["id"]).mappings().all():
-            earlier = json.loads(version["claim"]) if version["claim"] else version
-            is_same = all(earlier[name] == draft[name] for name in _REPEATABLE)
-            if is_same and version["writer"] == draft["author"]:
-                return memory
-            # What was said before an edit may have been said of other words.
-            if not version["claim"]:
-                break
+        said_so_far = self.ledger.execute(_SAID, id=memory["id"]).mappings().all()
+        if is_on_record(said_so_far, draft, self.now):
+            return memory
         return self.amend(memory, {}, Outcome.CONFIRMED, said)
 
     def rebuild(self, old: Row, changes: Row, action: str) -> Row:

@@ -1,12 +1,15 @@
 """Putting memories into the state that their standing versions give."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from sayso.core.enums import Kind, Status
 from sayso.core.names import to_json
 from sayso.memory.change import Change
+from sayso.memory.namesakes import Life, expired_notes, joined, wording
 from sayso.memory.replay import Act, in_order, is_standing, replay, tick_of
 from sayso.memory.rows import active_identity
 from sayso.store.tables import Row, memories, versions
@@ -20,9 +23,21 @@ class Rebuilt(NamedTuple):
     after: Row
 
 
-def rebuild(change: Change, ids: Iterable[str], *, part_kin: bool = False) -> list[Rebuilt]:
-    """If what comes back is the same note or fact as another, the older takes in the newer."""
-    planned = _plan(change, ids, part_kin)
+class _Settled(NamedTuple):
+    family: list[Row]
+    history: list[Row]
+    state: Row | None
+    identity: str | None
+
+
+def rebuild(
+    change: Change, ids: Iterable[str], *, part_kin: bool = False, with_expired: bool = False
+) -> list[Rebuilt]:
+    """If what comes back is the same note or fact as another, the older takes in the newer.
+
+    `with_expired` also looks among the notes that have expired, which takes a scan.
+    """
+    planned = _plan(change, ids, part_kin, with_expired)
     rows = {row["id"]: row for row, _ in planned}
     # Identities are unique, and one may pass from a later row to an earlier.
     for row, changes in planned:
@@ -73,9 +88,12 @@ def with_kin(change: Change, row: Row) -> list[Row]:
     return _oldest_first([row, *(each for each in kin if each["status"] != Status.PURGED)])
 
 
-def _plan(change: Change, ids: Iterable[str], part_kin: bool) -> list[tuple[Row, dict[str, Any]]]:
+def _plan(
+    change: Change, ids: Iterable[str], part_kin: bool, with_expired: bool
+) -> list[tuple[Row, dict[str, Any]]]:
     seen: set[str] = set()
     pending: list[list[Row]] = []
+    settled: dict[str, _Settled] = {}
 
     def take_in(rows: list[Row]) -> None:
         rows = [row for row in rows if row["id"] not in seen and row["status"] != Status.PURGED]
@@ -88,21 +106,57 @@ def _plan(change: Change, ids: Iterable[str], part_kin: bool) -> list[tuple[Row,
                 seen.update(each["id"] for each in family)
                 pending.extend([[each] for each in family] if part_kin else [family])
 
+    def settle() -> None:
+        while pending:
+            family = pending.pop()
+            history = versions_of(change, family)
+            state = replay(family[0]["kind"], history).state
+            identity = _identity(change, family[0], state)
+            if identity in settled:
+                pending.append(_oldest_first(family + settled.pop(identity).family))
+                continue
+            if identity and (holder := change.holder(identity)):
+                take_in([holder])
+            settled[identity or family[0]["id"]] = _Settled(family, history, state, identity)
+
     take_in(change.ledger.find_all(memories.c.id, ids))
-    settled: dict[str, tuple[list[Row], list[Row], Row | None, str | None]] = {}
-    while pending:
-        family = pending.pop()
-        history = versions_of(change, family)
-        state = replay(family[0]["kind"], history).state
-        identity = _identity(change, family[0], state)
-        if identity in settled:
-            pending.append(_oldest_first(family + settled.pop(identity)[0]))
-            continue
-        if identity and (holder := change.holder(identity)):
-            take_in([holder])
-        settled[identity or family[0]["id"]] = family, history, state, identity
+    settle()
+    if with_expired:
+        pending += _with_namesakes(change, list(settled.values()), seen)
+        regrouped = {row["id"] for family in pending for row in family}
+        seen |= regrouped
+        settled = {
+            name: each for name, each in settled.items() if each.family[0]["id"] not in regrouped
+        }
+        settle()
     planned = [each for outcome in settled.values() for each in _changes(*outcome)]
     return sorted(planned, key=lambda each: each[0]["created_seq"])
+
+
+def _with_namesakes(change: Change, settled: list[_Settled], seen: set[str]) -> list[list[Row]]:
+    """Return the families that grow once notes that have expired are counted too."""
+    lives: dict[str, list[Life]] = defaultdict(list)
+    texts: dict[str, str] = {}
+    for family, history, state, _ in settled:
+        if state and (name := wording(family[0], state)):
+            lives[name].append(Life(family, history))
+            texts[name] = state["text"].strip()
+    if not texts:
+        return []
+    holders = change.ledger.find_all(memories.c.identity, texts)
+    others = {row["id"]: row for row in (*holders, *expired_notes(change, set(texts.values())))}
+    for row in others.values():
+        if row["id"] not in seen and (name := wording(row, row)) in lives:
+            family = with_kin(change, row)
+            lives[name].append(Life(family, versions_of(change, family)))
+    sizes = {each.family[0]["id"]: len(each.family) for each in settled}
+    return [
+        _oldest_first(life.family)
+        for name, some in lives.items()
+        if len(some) > 1
+        for life in joined(some, texts[name])
+        if any(sizes.get(row["id"], inf) < len(life.family) for row in life.family)
+    ]
 
 
 def _identity(change: Change, row: Row, state: Row | None) -> str | None:

@@ -5,7 +5,7 @@ adds nothing. What screening found never loses its label, or gains trust, by bei
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sayso.core.enums import Outcome
@@ -14,6 +14,8 @@ from sayso.governance.screening import screen
 from sayso.memory.fold import Claim, Decision, FactState, Span
 from sayso.memory.rows import content_of, distinct_tags, load_claim, strings_in
 from sayso.store.tables import Row
+
+REPEATABLE = ("source", "parents", "trust", "tags", "metadata", "expires_at")
 
 
 def repeated(note: Row, repeat: Row, *, retypes: bool) -> dict[str, Any]:
@@ -28,6 +30,28 @@ def repeated(note: Row, repeat: Row, *, retypes: bool) -> dict[str, Any]:
     if repeat["trust"] == note["trust"] and any(note[n] != v for n, v in additions.items()):
         return {**additions, "recorded_at": repeat["recorded_at"]}
     return {}
+
+
+def is_on_record(said_so_far: Sequence[Row], repeat: Row, now: int) -> bool:
+    """Tell whether a repeat that changes nothing would change nothing after any revocation either.
+
+    Its author must have said just that before. Versions come newest first.
+    """
+    said = [json.loads(each["claim"]) if each["claim"] else each for each in said_so_far]
+    # With some writers left out, the memory may have expired then, and a repeat would make it anew.
+    lapses = [
+        max(each["expires_at"], version["made_at"])
+        for version, each in zip(said_so_far, said, strict=True)
+        if each["expires_at"] <= now
+    ]
+    for version, earlier in zip(said_so_far, said, strict=True):
+        is_same = all(earlier[name] == repeat[name] for name in REPEATABLE)
+        if is_same and version["writer"] == repeat["author"]:
+            return all(lapse < version["made_at"] for lapse in lapses)
+        # What was said before an edit may have been said of other words.
+        if not version["claim"]:
+            break
+    return False
 
 
 def content_after(

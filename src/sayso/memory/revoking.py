@@ -47,7 +47,7 @@ def revoke(
         change.open_entry("versions.withdrawn", revocation_id)
         for version in taken:
             _mark(change, versions, version, revocation_id)
-    rebuilt = rebuild(change, [*trace.steps, *refiled])
+    rebuilt = rebuild(change, [*trace.steps, *refiled], with_expired=True)
     others += len(withdrawn_links)
     others += len(_withdraw_others(change, projects, selection, revocation_id))
     others += _withdraw_holds(change, selection, revocation_id, rebuilt)
@@ -105,7 +105,7 @@ def undo(change: Change, given_id: str) -> Revocation:
     for copy in change.ledger.find_all(versions.c.memory_id, json.loads(row["refiled"])):
         if copy["step"] == 1:
             _mark(change, versions, copy, revocation_id)
-    rebuild(change, touched, part_kin=True)
+    rebuild(change, touched, part_kin=True, with_expired=True)
     return report
 
 
