@@ -69,6 +69,15 @@ def test_a_lapsed_lease_frees_the_task_and_a_late_completion_is_refused(planner,
     assert planner.browse() == []
 
 
+def test_a_lease_outlasts_a_small_step_back_but_not_a_clock_that_was_wrong(planner, coder, clock):
+    task = coder.tasks.claim(planner.tasks.create("Migrate").id, lease=60)
+    clock.advance(hours=-1)
+    assert planner.tasks.claim_next() is None
+    clock.advance(days=-400)
+    assert (planner.tasks.get(task.id).status, planner.tasks.list(status="claimed")) == ("open", [])
+    assert planner.tasks.claim_next().id == task.id
+
+
 def test_the_next_task_is_by_priority_then_due_date_then_age(planner, coder):
     planner.tasks.create("low", priority="low", due_at="2027-01-01")
     planner.tasks.create("older")

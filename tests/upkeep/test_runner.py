@@ -49,6 +49,15 @@ def test_one_server_does_the_work_and_another_takes_over(hosts, clock):
     assert first.tick() == ["crux"]
 
 
+def test_a_clock_that_was_years_ahead_does_not_put_upkeep_off_for_years(hosts, clock):
+    first, second = (Runner(host.store, DAY) for host in hosts)
+    agent_in(hosts[0], "acme").remember("the office is in Leeds")
+    clock.advance(days=3650)
+    assert first.tick() == ["acme"]
+    clock.advance(days=-3650)
+    assert (second.tick(), first.tick()) == (["acme"], [])
+
+
 def test_a_tenant_is_visited_when_used_or_when_something_in_it_ends(hosts, clock):
     host, runner = hosts[0], Runner(hosts[0].store, DAY)
     agent_in(host, "idle").remember("the office is in Leeds")

@@ -29,9 +29,13 @@ IN_ORDER = (tasks.c.rank, tasks.c.due_at, tasks.c.created_seq)
 
 _PRIORITIES = list(Priority)
 
+# A lease that began over a day from now was given by a wrong clock, and might otherwise last years.
+_CLOCK_SLACK = 86_400 * 10**6
+
 
 def status_of(row: Row, now: int) -> TaskStatus:
-    has_lapsed = row["status"] == TaskStatus.CLAIMED and row["lease_until"] <= now
+    is_running = now < row["lease_until"] <= now + row["lease"] + _CLOCK_SLACK
+    has_lapsed = row["status"] == TaskStatus.CLAIMED and not is_running
     return TaskStatus.OPEN if has_lapsed else TaskStatus(row["status"])
 
 
@@ -41,7 +45,12 @@ def is_held_by_caller(view: View, row: Row) -> bool:
 
 
 def claimed(view: View) -> ColumnElement[bool]:
-    return and_(tasks.c.finished == 0, tasks.c.lease_until > view.now)
+    return and_(tasks.c.finished == 0, _lease_is_running(view))
+
+
+def _lease_is_running(view: View) -> ColumnElement[bool]:
+    until = tasks.c.lease_until
+    return and_(until > view.now, until - tasks.c.lease <= view.now + _CLOCK_SLACK)
 
 
 def record(view: View, row: Row) -> Task:
@@ -254,7 +263,7 @@ def _columns(given: TaskEdit | TaskDetails) -> dict[str, Any]:
 def _criteria(view: View, filters: TaskFilters) -> list[ColumnElement[bool]]:
     column = tasks.c
     criteria: list[ColumnElement[bool]] = []
-    is_open = and_(column.finished == 0, column.lease_until <= view.now)
+    is_open = and_(column.finished == 0, not_(_lease_is_running(view)))
     if status := filters.get("status"):
         unfinished = {TaskStatus.OPEN.value: is_open, TaskStatus.CLAIMED.value: claimed(view)}
         criteria.append(unfinished.get(status, column.status == str(status)))

@@ -27,6 +27,7 @@ _SECOND = 10**6
 LEASE = 600 * _SECOND
 # Use is buffered before it is written, and servers' clocks differ a little.
 _LATE = 600 * _SECOND
+_CLOCK_SLACK = 86_400 * _SECOND
 _TICK_SECONDS = 60
 _STOP_SECONDS = 5
 
@@ -82,6 +83,9 @@ class Runner:
     def _look_for_use(self) -> bool:
         with self._database.read() as connection:
             held = connection.execute(select(lease).where(_THE_LEASE)).first()
+        if held and held.seen_to > self._now() + _CLOCK_SLACK:
+            self._forget_times()
+            held = None
         if held and held.holder != self._id and held.held_until > self._now():
             return False
         now = self._now()
@@ -93,6 +97,12 @@ class Runner:
                 self._wake(connection, {tenant: used[tenant] for tenant in some})
             connection.execute(lease.update().where(_THE_LEASE).values(seen_to=now))
         return True
+
+    def _forget_times(self) -> None:
+        """The clock has been put back, and the times that it gave may be years away."""
+        with self._database.write(STORE_WIDE) as connection:
+            connection.execute(lease.delete().where(_THE_LEASE))
+            connection.execute(schedule.delete())
 
     def _used_since(self, since: int) -> dict[str, int]:
         query = select(calls.c.tenant, calls.c.last_at).where(calls.c.last_at > since)
