@@ -85,6 +85,12 @@ def test_a_failing_model_loses_nothing(owner, llm):
     assert owner.ingest("city/ghent", "Mayor: Ann Peeters").receipts[0].memory.key == "mayor"
 
 
+def test_a_summary_is_stored_whatever_characters_the_model_sends(owner, llm, monkeypatch):
+    owner.threads.append("t", "The glaze ran")
+    monkeypatch.setattr(llm, "ask", lambda *asked: "Glaze\0ran\ud800off")
+    assert owner.threads.compact("t").memory.text == "Glaze ran off"
+
+
 def test_each_summary_names_the_one_before_it(owner):
     owner.threads.extend("t", ["The glaze ran", {"role": "system", "text": "Be a potter"}])
     first = owner.threads.compact("t").memory

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from sayso.core import limits
+from sayso.core.characters import storable
 from sayso.core.conditions import Facet, all_of, has, holds
 from sayso.core.enums import Kind, NoteType, Outcome, Status
 from sayso.core.errors import Forbidden, NotFound, Unavailable
@@ -179,5 +180,5 @@ def _by_model(
     ]
     prompt = json.dumps({"summary": summary and summary.text, "turns": said}, ensure_ascii=False)
     answer = llm.ask(_INSTRUCTIONS.format(words=preset.summary_tokens * 2 // 3), prompt, str)
-    text = clip(without_recalled(answer).replace("\0", " ").strip(), 2 * preset.summary_tokens)
+    text = clip(storable(without_recalled(answer), " ").strip(), 2 * preset.summary_tokens)
     return (text, parents[: limits.PARENTS], llm.name) if text else None
