@@ -54,7 +54,7 @@ def is_busy(error: BaseException | None) -> bool:
 
 def explained(error: BaseException | None, database: Path) -> str:
     if is_damage(error):
-        return f"{database.name} is damaged ({error}). Put back a backup, with `sayso restore`."
+        return f"{database.name} is damaged ({error}). Put back a backup: `sayso restore-backup`."
     if is_busy(error):
         return "another process has kept it locked. End that one if it has stalled, and try again."
     if _code(error) not in _REFUSALS or identity(database.parent) is None:
