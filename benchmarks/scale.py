@@ -51,7 +51,7 @@ def measure(step: str, options: argparse.Namespace, data: Synthetic) -> tuple[st
         found = [tenants.measure(each, data, options.tenants) for each in databases]
     else:
         seconds = options.soak_seconds
-        title = f"Soak: {load}, for {seconds:g} s, on all databases at once"
+        title = f"Soak: {load}, for {seconds:g} s"
         with ThreadPoolExecutor() as threads:
             found = threads.map(lambda each: soak.measure(each, data, served, seconds), databases)
     return title, [row for rows in found for row in rows]

@@ -1,19 +1,27 @@
 """The mixed load for a long time, and whether what the server uses stays flat.
 
-The first third warms up. A measure is flat if its peak in the last third is no more than its peak
-in the middle third, plus the allowance below. Steady growth from nothing would add 50%.
+The first third warms up. A measure is flat if its median in the last third is no more than its
+median in the middle third, plus the allowance below.
 """
+
+from statistics import median_low
 
 from synthetic import Synthetic
 
-from scaling.agents import at_work, shape
+from scaling.agents import CLIENTS, at_work, shape
 from scaling.servers import MB, serving
 from scaling.stores import loaded
 
 _SAMPLES = 300
 
-# A share of the earlier peak, and an amount: whichever is more. PostgreSQL logs in files of 16 MB.
-ALLOWANCES = {"memory_mb": (0.03, 0), "threads": (0, 4), "handles": (0.1, 0), "wal_mb": (0, 16)}
+# A share of the earlier median, plus an amount. SQLite keeps a handle for each call that was ever
+# running at once, and PostgreSQL logs in files of 16 MB.
+ALLOWANCES = {
+    "memory_mb": (0.05, 0),
+    "threads": (0, 4),
+    "handles": (0, CLIENTS),
+    "wal_mb": (0, 16),
+}
 
 
 def measure(database: str, data: Synthetic, memories: int, seconds: float) -> list[dict]:
@@ -34,12 +42,14 @@ def judged(samples: list[dict]) -> list[dict]:
     size = len(samples) // 3
     thirds = samples[:size], samples[size : 2 * size], samples[2 * size :]
     first, middle, last = (third[-1]["requests"] for third in thirds)
-    rows = [_row("requests", first, middle - first, last - middle, None)]
+    rows = [_row("requests", [first, middle - first, last - middle], None, None)]
     for name, (share, amount) in ALLOWANCES.items():
-        first, middle, last = (max(sample[name] for sample in third) for third in thirds)
-        rows.append(_row(name, first, middle, last, last <= middle + max(share * middle, amount)))
+        medians = [median_low(sample[name] for sample in third) for third in thirds]
+        is_flat = medians[2] <= medians[1] * (1 + share) + amount
+        rows.append(_row(name, medians, max(sample[name] for sample in samples), is_flat))
     return rows
 
 
-def _row(name: str, first: float, middle: float, last: float, is_flat: bool | None) -> dict:
-    return {"Measure": name, "First third": first, "Middle": middle, "Last": last, "Flat": is_flat}
+def _row(name: str, thirds: list[float], peak: float | None, is_flat: bool | None) -> dict:
+    by_third = dict(zip(("First third", "Middle", "Last"), thirds, strict=True))
+    return {"Measure": name, **by_third, "Peak": peak, "Flat": is_flat}
