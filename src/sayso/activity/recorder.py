@@ -25,7 +25,7 @@ from sayso.core.times import to_micros
 from sayso.governance.caller import Caller
 from sayso.governance.masking import mask
 from sayso.journal.chain import Journal
-from sayso.journal.ledger import Ledger, chunks, of_tenant
+from sayso.journal.ledger import STORE_WIDE, Ledger, Snapshot, chunks, of_tenant
 from sayso.store import activity_tables as tables
 from sayso.store.activity_store import activity_store
 from sayso.store.activity_tables import ACTIVITY, calls, reads
@@ -218,9 +218,12 @@ class Recorder:
 
     def _recorded_queries(self, asked: Sequence[Call]) -> list[Row]:
         """Keep the queries that were made while their tenant's owner had recording on."""
+        if not asked:
+            return []
         on_since = {}
-        for tenant in {call.tenant for call in asked}:
-            with self._journal.read(tenant) as snapshot:
+        with self._journal.read(STORE_WIDE) as whole:
+            for tenant in {call.tenant for call in asked}:
+                snapshot = Snapshot(whole.connection, tenant, whole.keyring, whole.now)
                 if switch := snapshot.find(tables.switches.c.id, lines.QUERY_TEXT):
                     on_since[tenant] = switch["on_since"]
         return [
