@@ -14,6 +14,7 @@ from sayso.cli import arguments as arg
 from sayso.cli import disputes, facts, graph, reading, terminal
 from sayso.cli.commands import command
 from sayso.cli.display import show_receipt
+from sayso.cli.filters import Filters
 from sayso.cli.invocation import Invocation
 from sayso.core.errors import InvalidInput, SaysoError
 from sayso.core.names import new_id, short_id
@@ -181,7 +182,7 @@ def _history(talk: _Chat, subject: str, key: str | None = None) -> None:
 
 def _search(talk: _Chat, query: str) -> None:
     # A lone dash would stand for stdin.
-    reading.search(talk.run, [f"{query} "], limit=5)
+    reading.search(talk.run, [f"{query} "], limit=5, filters=Filters())
 
 
 def _help(_: _Chat) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from sayso.api.handle import Sayso
 from sayso.cli.display import counted
@@ -20,7 +19,7 @@ from sayso.providers.embedding import choose_model
 from sayso.providers.language import choose_llm
 from sayso.providers.user_code import choose_redaction
 from sayso.settings import NO_MODEL, Settings, files, home, is_server, without_credentials
-from sayso.settings.addresses import is_folder, is_loopback
+from sayso.settings.addresses import is_folder, is_unencrypted
 from sayso.settings.binding import nearest_binding
 from sayso.settings.values import MULTILINGUAL, PROVIDED, PYTHON_PREFIX
 from sayso.stores import has_store, open_database
@@ -126,12 +125,12 @@ class Examination:
             yield Check("key", "warning", warning, "See `sayso signing`.")
 
     def _server(self, settings: Settings) -> Iterator[Check]:
-        name, parts = without_credentials(settings.store), urlsplit(settings.store)
+        name = without_credentials(settings.store)
         try:
             with self._open(settings) as memory:
                 caller = memory.status()
                 yield Check("server", "ok", f"{name} answers.")
-                if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
+                if is_unencrypted(settings.store):
                     detail = "Your key and memories cross the network unencrypted."
                     yield Check("server", "warning", detail, "Serve it by HTTPS, behind a proxy.")
                 yield Check("key", "ok", f"You are {caller.agent} ({caller.role}).")

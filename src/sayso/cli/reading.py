@@ -9,6 +9,7 @@ from sayso.cli import arguments as arg
 from sayso.cli import terminal
 from sayso.cli.commands import command
 from sayso.cli.display import show_details, show_memories, show_memory, show_previews
+from sayso.cli.filters import Filters
 from sayso.cli.invocation import Invocation
 from sayso.core.enums import SearchMode, Status
 from sayso.core.paging import pages
@@ -28,16 +29,8 @@ def search(
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="For all the text.")] = None,
     rerank: Annotated[bool, typer.Option("--rerank", help="Slower, in a better order.")] = False,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
-    kinds: arg.Kinds = None,
-    type: arg.Type = None,
-    tags: arg.Tags = None,
-    metadata: arg.Metadata = None,
-    author: arg.Author = None,
-    entity: arg.About = None,
-    thread: arg.InThread = None,
-    since: arg.Since = None,
-    until: arg.Until = None,
-    min_trust: arg.MinTrust = None,
+    *,
+    filters: Filters,
 ) -> None:
     """Find memories by words and by meaning.
 
@@ -52,16 +45,7 @@ def search(
         mode=mode,
         budget=budget,
         rerank=rerank,
-        kinds=kinds,
-        type=type,
-        tags=tags,
-        metadata=arg.metadata_of(metadata),
-        author=author,
-        entity=entity,
-        thread=thread,
-        since=since,
-        until=until,
-        min_trust=min_trust,
+        **filters.given(),
     )
     run.print(hits, partial(_show_hits, why=why), empty=run.nothing("matches"))
 
@@ -96,16 +80,8 @@ def browse(
         str, arg.text_option("STATUS", f"{', '.join(Status)}.", "--status")
     ] = "active",
     expired: Annotated[bool, typer.Option("--expired", help="List what has expired.")] = False,
-    kinds: arg.Kinds = None,
-    type: arg.Type = None,
-    tags: arg.Tags = None,
-    metadata: arg.Metadata = None,
-    author: arg.Author = None,
-    entity: arg.About = None,
-    thread: arg.InThread = None,
-    since: arg.Since = None,
-    until: arg.Until = None,
-    min_trust: arg.MinTrust = None,
+    *,
+    filters: Filters,
 ) -> None:
     """List memories, newest first.
 
@@ -115,21 +91,7 @@ def browse(
       sayso browse --kind note --author planner
       sayso browse --status trashed
     """
-    fetch = partial(
-        run.memory.browse,
-        status=status,
-        expired=expired,
-        kinds=kinds,
-        type=type,
-        tags=tags,
-        metadata=arg.metadata_of(metadata),
-        author=author,
-        entity=entity,
-        thread=thread,
-        since=since,
-        until=until,
-        min_trust=min_trust,
-    )
+    fetch = partial(run.memory.browse, status=status, expired=expired, **filters.given())
     run.print(pages(fetch, limit), show_previews, empty=run.nothing("memories"))
 
 
