@@ -44,7 +44,8 @@ def importing_extra(extra: str) -> Iterator[None]:
 def how_to_upgrade() -> str:
     origin = json.loads(distribution(_NAME).read_text("direct_url.json") or "{}")
     url = origin.get("url", "")
-    again = ("--reinstall-package", _NAME) if _is_from_uv() else ("--upgrade",)
+    # A newer commit may bear the same version.
+    again = ("--reinstall-package", _NAME) if _is_from_uv() else ("--force-reinstall",)
     if vcs := origin.get("vcs_info"):
         revision = f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
         source = f"{_NAME} @ {vcs['vcs']}+{url}{revision}"
