@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from operator import attrgetter
 
 import pytest
@@ -20,6 +21,8 @@ TEXTS = ["\uffff\U0010ffff", "%_\\'\"", "9" * 15, "²"]
 ONLY_CHECKED = {"messages.wait", "peers.discover", "peers.link", "peers.sync", "feeds.poll"}
 # Only a signature says whether these are sound, and they are never stored.
 SIGNED = {("peers.exchange", "body"), ("verify", "anchor"), ("report", "anchor")}
+# All the operations take minutes, and are tried when SAYSO_TEST_EVERY_OPERATION is set.
+USUALLY_TRIED = {"remember", "facts.set", "facts.get", "search", "tasks.create", "changes"}
 QUESTIONS = {"query", "message", "task", "seen"}
 
 PLAIN = {"string": "a/b", "integer": 1, "number": 1, "boolean": False, "object": {}, "array": []}
@@ -104,9 +107,9 @@ def test_what_cannot_be_stored_is_refused_by_name_before_any_store_sees_it():
 @pytest.mark.slow
 def test_what_passes_the_checks_gets_an_answer_or_a_refusal_and_leaves_the_store_sound(connect):
     crashes = []
-    for operation in OPERATIONS.values():
-        if operation.name in ONLY_CHECKED:
-            continue
+    is_all = os.environ.get("SAYSO_TEST_EVERY_OPERATION")
+    names = OPERATIONS.keys() - ONLY_CHECKED if is_all else USUALLY_TRIED
+    for operation in map(OPERATIONS.get, sorted(names)):
         owner = connect(owner=True, tenant=operation.name)
         for name, arguments, may_pass in calls(operation, furnish(owner)):
             try:
@@ -115,10 +118,10 @@ def test_what_passes_the_checks_gets_an_answer_or_a_refusal_and_leaves_the_store
             except (sayso.InvalidInput, sayso.NotFound, sayso.Forbidden, sayso.VersionConflict):
                 pass
             except Exception as error:  # noqa: BLE001
-                crashes.append(f"{operation.name}({name}={arguments[name]!a:.90}): {error!r:.200}")
+                crashes.append(f"{operation.name}, {name}: {error!r:.200}")
         if operation.stores_text:
             owner.browse(limit=1000), owner.search("a b"), owner.brief(), owner.changes()
-            assert owner.verify().ok, operation.name
+            assert owner.verify(all_tenants=False).ok, operation.name
     assert not crashes, "\n".join(crashes)
 
 

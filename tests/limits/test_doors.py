@@ -14,6 +14,7 @@ from sayso.formats import files as formats
 from tests import files
 from tests.cli.conftest import cli  # noqa: F401
 from tests.mcp.conftest import anyio_backend  # noqa: F401
+from tests.mcp.test_stdio import HANDSHAKE, lines, process, request
 from tests.mcp.test_tools import tools_of
 from tests.web.conftest import me, owner, reader, served, url  # noqa: F401
 
@@ -156,9 +157,30 @@ async def test_mcp(owner):
     assert owner.browse() == []
 
 
+@pytest.mark.slow
+def test_mcp_over_stdio_goes_on_past_a_message_that_is_too_large():
+    asked = lines(*HANDSHAKE) + b"x" * (limits.RECORD + 1) + b"\n" + lines(request(1, "help"))
+    with process() as server:
+        answers = {
+            each["id"]: each for each in map(json.loads, server.communicate(asked)[0].splitlines())
+        }
+    assert "longer than 64,000,000" in answers[None]["error"]["message"]
+    assert not answers[1]["result"].get("isError")
+
+
 def test_the_dashboard(me, owner):
     form = me.open("/memories/new")
     button = form.select("main form button")[-1].get_text().strip()
     assert "1,000,000 characters" in me.submit(form, button, text=LONG_NOTE, status=422).text
     assert "20,000 characters" in me.open(f"/search?q={LONG_QUERY}", status=422).text
     assert owner.browse() == []
+
+
+def test_a_file_that_a_tool_has_rewritten_is_refused_whole_with_the_cause(cli, tmp_path):
+    fenced = f"```json\n{json.dumps({'results': [{'memory': 'Likes tea'}]}, indent=1)}\n```"
+    assert "text above its JSON" in cli.error("import", "-", input=fenced)
+    cli("remember", "Pumps need oil")
+    cli("export", "all.jsonl", "--owner")
+    records = map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())
+    resorted = "\n".join(json.dumps(each, sort_keys=True) for each in records)
+    assert "was edited" in cli.error("import", "-", "--owner", input=resorted)

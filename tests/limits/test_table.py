@@ -7,6 +7,7 @@ from sayso.api.throttle import DEFAULT_RATE_LIMIT
 from sayso.core import limits
 from sayso.feeds.fetching import Fetcher
 from sayso.server import events, guard, options
+from sayso.web import site
 
 PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
 
@@ -51,6 +52,7 @@ ELSEWHERE = {
     "Request with a batch, document or archive": options.DEFAULT_MAX_BODY,
     "Other API or MCP request": guard._ONE_WRITE,
     "Request outside the API": guard._KEYLESS,
+    "Field of a dashboard form": site._LONGEST_PART,
     "Rate of one key": DEFAULT_RATE_LIMIT,
     "Event streams of one key": events.STREAMS_PER_KEY,
 }

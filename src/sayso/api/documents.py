@@ -7,7 +7,7 @@ from typing import BinaryIO, Unpack
 
 from sayso.api import uploads
 from sayso.api.operation import Namespace, operation
-from sayso.core import markdown
+from sayso.core import splicing
 from sayso.core.errors import InvalidInput
 from sayso.core.inputs import (
     BrowseFilters,
@@ -118,7 +118,7 @@ class Documents(Namespace):
             self._session,
             "documents.append",
             request,
-            lambda old: markdown.append(old, section, text),
+            lambda old: splicing.append(old, section, text),
         )
 
     @operation("documents:write")
@@ -145,7 +145,7 @@ class Documents(Namespace):
             self._session,
             "documents.replace_section",
             request,
-            lambda old: markdown.replace_section(old, section, text),
+            lambda old: splicing.replace_section(old, section, text),
         )
 
     @operation("documents:write")

@@ -5,11 +5,11 @@ written again, and an edit made in the store lasts until the file itself changes
 """
 
 import hashlib
-import re
 import unicodedata
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from sayso.core.characters import UNFIT_IN_A_NAME
 from sayso.core.enums import Outcome
 from sayso.core.errors import InvalidInput, VersionConflict
 from sayso.core.inputs import Common
@@ -19,9 +19,6 @@ from sayso.formats import files
 
 if TYPE_CHECKING:
     from sayso.api.documents import Documents
-
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 class UploadOptions(Common, total=False):
@@ -46,7 +43,9 @@ class Plan:
 
 def stored_path(path: str) -> str:
     """Spell a name alike whichever system saved it, and keep unprintable ones distinct."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], unicodedata.normalize("NFC", path))
+    return UNFIT_IN_A_NAME.sub(
+        lambda found: ascii(found[0])[1:-1], unicodedata.normalize("NFC", path)
+    )
 
 
 def origin(document: Document | None) -> dict[str, Any]:

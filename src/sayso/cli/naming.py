@@ -19,7 +19,7 @@ _ID = re.compile(r"([0-9a-f-]{28})?[0-9a-f]{8}", re.IGNORECASE)
 def id_of(run: Invocation, given: str) -> str:
     if _ID.fullmatch(given):
         return given
-    from sayso.exchange.walking import Names
+    from sayso.exchange.naming import Names
 
     documents, file = run.memory.documents, Path(given)
     file = Path(os.path.realpath(file.parent), file.name)

@@ -37,8 +37,8 @@ WAIT_SECONDS = 60
 FILE_BYTES = 100 * MIB
 RECORD = 64_000_000
 JSON_VALUES = 5_000_000
-# Parsers take about a kilobyte of memory for each.
-MARKUP_TAGS = 1_000_000
+# Parsers take up to a kilobyte of memory for each.
+MARKUP_TAGS = 2_000_000
 PDF_PAGES = 10_000
 FRONT_MATTER = JSON_LENGTH
 

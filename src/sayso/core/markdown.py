@@ -25,7 +25,7 @@ FRONT_MATTER = re.compile(
     r"(?P<yaml>(?:[^\n]*\n)*?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
 )
 
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _WIKI_LINK = re.compile(r"!?\[\[([^\[\]\n]{1,300})\]\]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\s)|//", re.IGNORECASE)
 _EXPLICIT_ANCHOR = re.compile(r"\s?\{ ?#([\w-]+) ?\}$")
@@ -102,10 +102,10 @@ def outline(text: str) -> Outline:
     """Parse a text. One write asks several times, so the last few results are kept."""
     front_matter = FRONT_MATTER.match(text)
     body = front_matter.end() if front_matter else int(text.startswith("\ufeff"))
-    lines = [body, *(found.end() for found in _LINE_BREAK.finditer(text, body)), len(text)]
+    lines = [body, *(found.end() for found in LINE_BREAK.finditer(text, body)), len(text)]
     tokens = _Sieve()
     references: dict[str, Any] = {}
-    parser().block.parse(_LINE_BREAK.sub("\n", text[body:]), parser(), references, tokens)
+    parser().block.parse(LINE_BREAK.sub("\n", text[body:]), parser(), references, tokens)
     blocks = [lines[token.map[0]] for token in tokens if token.level == 0 and token.map]
     headings = _headings(text, tokens, lines, references)
     links = list(islice(_distinct_links(tokens, references), limits.LINKS))
@@ -141,53 +141,6 @@ def parser() -> "MarkdownIt":
 def anchor_of(title: str) -> str:
     """Spell a heading as GitHub does in a link."""
     return re.sub(r"[^\w\- ]", "", fold(title).strip()).replace(" ", "-")
-
-
-def replace_section(text: str, name: str, new: str) -> str:
-    """Replace all that is under a heading, and the heading too if `new` starts with its like."""
-    heading = outline(text).section(name)
-    own = outline(new).headings
-    brings_heading = own and own[0].level <= heading.level and not new[: own[0].start].strip()
-    return _spliced(text, heading.start if brings_heading else heading.body, heading.stop, new)
-
-
-def append(text: str, name: str | None, new: str) -> str:
-    """Add a block at the end of the text or of one of its sections, or rows to a table there."""
-    end = len(text) if name is None else outline(text).section(name).stop
-    last_line = text[:end].rstrip().rpartition("\n")[2]
-    are_rows = all(line.startswith("|") for line in (last_line, *new.rstrip().split("\n")))
-    if are_rows and not _starts_a_table(new):
-        row_end = len(text[:end].rstrip())
-        return text[:row_end] + _newline_of(text) + new.rstrip() + text[row_end:]
-    return _spliced(text, end, end, new)
-
-
-def _starts_a_table(text: str) -> bool:
-    top = "\n".join(text.split("\n", 2)[:2])
-    return parser().parse(top)[0].type == "table_open"
-
-
-def _newline_of(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
-def _spliced(text: str, start: int, stop: int, new: str) -> str:
-    """Set `new` apart by blank lines, and keep every character outside the span."""
-
-    def with_blank_line(part: str) -> str:
-        missing = 2 - len(_LINE_BREAK.findall(part[len(part.rstrip()) :]))
-        return part + _newline_of(text) * max(missing, 0) if part.strip() else part
-
-    after = text[stop:]
-    spliced = with_blank_line(text[:start]) + (with_blank_line(new) if after else new) + after
-    # Sections that were swallowed would be deleted by the next edit of this one.
-    resumes_at = len(spliced) - len(after)
-    if after and all(each.start != resumes_at for each in outline(spliced).headings):
-        raise InvalidInput(
-            "text: leaves a code fence or an HTML block open, which would swallow the sections "
-            "after it. Close it."
-        )
-    return spliced
 
 
 def _headings(

@@ -14,7 +14,8 @@ from sayso.api import uploads
 from sayso.core.enums import Outcome
 from sayso.core.errors import InvalidInput, NotFound, VersionConflict
 from sayso.core.paging import every
-from sayso.exchange.walking import Found, Names, Walk
+from sayso.exchange.naming import Names
+from sayso.exchange.walking import FoundFile, Walk
 from sayso.formats import files
 
 if TYPE_CHECKING:
@@ -75,20 +76,20 @@ class Adding:
         self._walked: list[Path] = []
         self._emptied: set[str] = set()
 
-    def find(self, path: Path, include: Sequence[str], exclude: Sequence[str]) -> list[Found]:
+    def find(self, path: Path, include: Sequence[str], exclude: Sequence[str]) -> list[FoundFile]:
         """A file that is named is read whatever its extension, and even if Git ignores it."""
         if not os.path.lexists(path) and (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
             # Windows' shells leave patterns to the program.
             return [each for match in matches for each in self.find(Path(match), include, exclude)]
         if not path.is_dir():
-            return [Found(Path(os.path.realpath(path.parent), path.name))]
+            return [FoundFile(Path(os.path.realpath(path.parent), path.name))]
         walk = Walk(path.resolve(), include, exclude)
         found = list(walk)
         self._walked += walk.folders
         self.report.ignored += walk.ignored
         return found
 
-    def add_file(self, found: Found) -> None:
+    def add_file(self, found: FoundFile) -> None:
         file, path = found.file, self._names.of_file(found.file)
         if path in self._seen:
             if self._seen[path] != file:

@@ -57,6 +57,7 @@ _ARCHIVE_START = re.compile(
     r'\s*\{\s*"(format":\s*"sayso-archive|table":"\w+","row":|tenant":"[^\n]*","chain":)'
     r'|[^\n]*"public_key":"\w{64}","store_id":'
 )
+_ARCHIVE_RECORDS = ({"table", "row"}, {"sha256", "signature"})
 _ARRAY_START = re.compile(r"\[\s*[{\]]")
 _EXPORT_LINK = re.compile(r'"https:[^"]*\.zip\b|"export_url"')
 
@@ -77,7 +78,15 @@ class Looks:
 
     @property
     def is_archive(self) -> bool:
-        return bool(_ARCHIVE_START.match(self._head[:_CHARACTERS_SEARCHED]))
+        records = (*self._first_records, *self._on_lines)
+        is_rewritten = any(names in _ARCHIVE_RECORDS for names in records)
+        return is_rewritten or bool(_ARCHIVE_START.match(self._head[:_CHARACTERS_SEARCHED]))
+
+    @property
+    def has_text_above_json(self) -> bool:
+        """Whether a comment or a code fence stands above a value that is spread over lines."""
+        is_spread = any(line.strip() in ("{", "[") for line in self._lines)
+        return is_spread and not (self._is_json or any(self._on_lines))
 
     @property
     def is_manifest(self) -> bool:

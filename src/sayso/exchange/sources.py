@@ -120,6 +120,8 @@ def _read_one(
         return
     if not (found or options.format) and looks.is_manifest:
         raise InvalidInput(f"{name} only lists an export's zips. Download and import those.")
+    if not found and looks.has_text_above_json:
+        raise InvalidInput(f"{name} has text above its JSON, such as a code fence. Remove that.")
     chosen = options.format or found or looks.likeliest_format()
     kind = FORMATS[chosen]
     if options.tenant_from and not kind.splits_by_tenant:

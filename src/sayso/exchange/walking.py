@@ -1,4 +1,4 @@
-"""Finding the files under a folder as Git would, and naming them as documents."""
+"""Finding the files under a folder as Git would."""
 
 import io
 import os
@@ -13,7 +13,6 @@ from pathspec import GitIgnoreSpec
 from sayso.api.uploads import stored_path
 from sayso.formats import files
 from sayso.formats.decoding import decoded
-from sayso.repository import project_at
 
 # Each folder's rules, outermost first.
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
@@ -24,37 +23,12 @@ _DEPENDENCIES = ("node_modules", "__MACOSX")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundFile:
     """A file to read, or something that cannot be, with the cause."""
 
     file: Path
     skipped: str | None = None
     failed: str | None = None
-
-
-class Names:
-    """Gives each file the `path` of its document.
-
-    In a repository that is the same from every clone. It starts with the repository's short name
-    in its own project, and with its whole name elsewhere, where two can be called `api`.
-    """
-
-    def __init__(self, project: str | None) -> None:
-        self._project = project
-        self.folders: dict[Path, str] = {}
-
-    def of_file(self, file: Path) -> str:
-        return self.of_folder(file.parent) + stored_path(file.name)
-
-    def of_folder(self, folder: Path) -> str:
-        """The result ends with a slash."""
-        if folder not in self.folders:
-            if _is_repository(folder) and (repository := project_at(folder)):
-                name = repository.rpartition("/")[2] if repository == self._project else repository
-            else:
-                name = folder.as_posix() if folder == folder.parent else self.of_file(folder)
-            self.folders[folder] = f"{name.rstrip('/')}/"
-        return self.folders[folder]
 
 
 class Walk:
@@ -67,16 +41,16 @@ class Walk:
         self.folders: list[Path] = []
         self.ignored = 0
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator[FoundFile]:
         waiting = [(self._top, _inherited(self._top))]
         while waiting:
             folder, rules = waiting.pop()
             try:
-                rules = (*(() if _is_repository(folder) else rules), *_rules_in(folder))
+                rules = (*(() if is_repository(folder) else rules), *_rules_in(folder))
                 with os.scandir(folder) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError as error:
-                yield Found(Path(error.filename or folder), failed=error.strerror)
+                yield FoundFile(Path(error.filename or folder), failed=error.strerror)
                 continue
             self.folders.append(folder)
             below = []
@@ -89,7 +63,7 @@ class Walk:
                 elif self._wants(path):
                     yield self._found(path)
                 elif files.extension(path.name) in files.OTHER_DOCUMENTS:
-                    yield Found(path, skipped="is not supported. Save it as DOCX or PDF")
+                    yield FoundFile(path, skipped="is not supported. Save it as DOCX or PDF")
                 else:
                     self.ignored += 1
             waiting += reversed(below)
@@ -107,23 +81,23 @@ class Walk:
             return files.is_supported(file.name)
         return self._include.match_file(file.relative_to(self._top).as_posix())
 
-    def _found(self, file: Path) -> Found:
+    def _found(self, file: Path) -> FoundFile:
         # A link in somebody's repository could otherwise bring in any file of this machine.
         if not Path(os.path.realpath(file)).is_relative_to(self._top):
-            return Found(file, skipped="is a link to outside the folder. Name it to add it")
-        return Found(file)
+            return FoundFile(file, skipped="is a link to outside the folder. Name it to add it")
+        return FoundFile(file)
 
 
-def _is_repository(folder: Path) -> bool:
+def is_repository(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
 def _inherited(top: Path) -> _Rules:
     """Return the rules of the folders above, up to the repository's, unless they ignore `top`."""
     rules: _Rules = ()
-    for folder in top.parents if any(map(_is_repository, top.parents)) else ():
+    for folder in top.parents if any(map(is_repository, top.parents)) else ():
         rules = (*_rules_in(folder), *rules)
-        if _is_repository(folder):
+        if is_repository(folder):
             break
     return () if _is_ignored(top, True, rules) else rules
 

@@ -86,7 +86,8 @@ def plain_text(content: bytes, encoding: str | None = None) -> tuple[str, str]:
     with decoded(io.BytesIO(content), encoding) as stream:
         text, used = stream.read(), stream.encoding
     if "\0" in text:
-        raise InvalidInput("is not text, HTML, PDF or DOCX")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InvalidInput(f"is not text, HTML, PDF or DOCX: line {line} holds a NUL")
     if UNDECODED in text:
         line = text.count("\n", 0, text.index(UNDECODED)) + 1
         raise InvalidInput(f"line {line} is not valid {used}. Mend it, or name the encoding")

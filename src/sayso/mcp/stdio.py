@@ -4,8 +4,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterable, Callable, Mapping
-from typing import TYPE_CHECKING, Any, TextIO
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 import anyio
 from anyio.abc import ObjectSendStream
@@ -13,6 +14,9 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from sayso.core.errors import InvalidInput
+from sayso.formats.decoding import lines_of
+from sayso.formats.json_records import check_values
 from sayso.mcp.reply import Reply
 from sayso.mcp.server import Request, build_server
 from sayso.mcp.tool import Effect, Tool
@@ -55,6 +59,31 @@ def _claim_stdout() -> TextIO:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return wire
+
+
+def _claim_stdin() -> TextIO:
+    """Keep the client's messages from a model or a command that reads its input."""
+    wire = os.fdopen(os.dup(0), encoding="utf-8", errors="replace", closefd=False)
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return wire
+
+
+async def _messages(wire: TextIO, answers: ObjectSendStream[SessionMessage]) -> AsyncIterator[str]:
+    """Yield each line, and refuse one that is too large, which the SDK would read whole."""
+    lines = lines_of(wire)
+    while line := await anyio.to_thread.run_sync(lambda: next(lines, "")):
+        try:
+            if isinstance(line, InvalidInput):
+                raise line
+            check_values(line)
+        except InvalidInput as cause:
+            error = types.ErrorData(code=types.INVALID_REQUEST, message=f"The message {cause}.")
+            await answers.send(
+                SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=error))
+            )
+        else:
+            yield line
 
 
 class _LazyStore:
@@ -111,8 +140,9 @@ async def _serve(
     server, relay = build_server(lambda _: tools, run, instructions), _Relay(store)
     to_server, requests = anyio.create_memory_object_stream[Incoming]()
     answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
+    messages = cast("anyio.AsyncFile[str]", _messages(_claim_stdin(), answers))
     async with (
-        stdio_server(stdout=anyio.wrap_file(wire)) as (from_client, to_client),
+        stdio_server(stdin=messages, stdout=anyio.wrap_file(wire)) as (from_client, to_client),
         to_client,
         anyio.create_task_group() as tasks,
     ):

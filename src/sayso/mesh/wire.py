@@ -28,6 +28,7 @@ from sayso.core.inputs import (
 )
 from sayso.core.times import FOREVER, to_micros
 from sayso.core.validation import validated
+from sayso.formats.json_records import check_values
 from sayso.mesh.passports import Hex, Passport
 
 T = TypeVar("T")
@@ -217,8 +218,10 @@ def checked(shape: type[T], value: object) -> T:
 
 def parsed(shape: type[T], body: str) -> T:
     try:
-        body.encode()
+        check_values(body.encode())
         value = json.loads(body)
+    except InvalidInput as error:
+        raise InvalidInput(f"body: {error}") from None
     except (ValueError, RecursionError):
         raise InvalidInput("body: is not JSON") from None
     return checked(shape, value)

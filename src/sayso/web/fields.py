@@ -7,6 +7,7 @@ from typing import Any
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 
 from sayso.core.errors import InvalidInput
+from sayso.formats.json_records import check_values
 
 
 class Fields:
@@ -48,7 +49,10 @@ class Fields:
 
     def json(self, name: str) -> Any:
         try:
+            check_values(self[name])
             return json.loads(self[name] or "null")
+        except InvalidInput as error:
+            raise InvalidInput(f"{name}: {error}") from None
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"{name}: is not JSON ({error})") from None
 

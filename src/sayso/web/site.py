@@ -52,8 +52,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
 }
-# The longest document, with four bytes to a character and each byte percent-encoded.
-_LONGEST_FIELD = 12 * limits.DOCUMENT
+# The longest document, with four bytes to a character. The forms that can carry one are sent as
+# multipart, since undoing percent-encoding takes over thirty times a field's size in memory.
+_LONGEST_PART = 4 * limits.DOCUMENT
+_LONGEST_ENCODED_FIELD = 4 * limits.TEXT
 _ENDED = "Your sign-in has ended. Copy what you have typed, and reload the page."
 
 
@@ -92,7 +94,9 @@ async def _answer(page: Page, visit: Visit) -> Response:
     if page.method == "GET":
         return await to_thread.run_sync(page.answer, visit)
     visit.caller.require("owner")
-    async with visit.request.form(max_part_size=_LONGEST_FIELD) as form:
+    is_multipart = visit.request.headers.get("content-type", "").startswith("multipart/")
+    longest = _LONGEST_PART if is_multipart else _LONGEST_ENCODED_FIELD
+    async with visit.request.form(max_part_size=longest) as form:
         visit.form = Fields(form)
         if not hmac.compare_digest(visit.csrf.encode(), visit.form["csrf"].encode()):
             raise Forbidden("This form has expired. Copy what you have typed, and reload the page.")
