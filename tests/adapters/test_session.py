@@ -63,3 +63,8 @@ async def test_a_call_whose_result_screening_held_still_has_one(planner, session
     call, output, reply = await session.get_items()
     assert (call, reply, output["call_id"]) == (CALL, ITEMS[-1], "1")
     assert hostile not in output["output"]
+
+
+async def test_the_models_part_is_not_on_the_owners_word(owner, session_of):
+    await session_of(owner, "chat").add_items([ITEMS[0], CALL, ITEMS[-1]])
+    assert [turn.trust for turn in owner.threads.read("chat")] == [1, 0.6, 0.6]

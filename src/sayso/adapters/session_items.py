@@ -11,6 +11,7 @@ from operator import getitem
 from typing import Any
 
 from sayso.core import limits
+from sayso.core.characters import storable
 from sayso.core.enums import TurnRole
 from sayso.core.inputs import TurnInput
 from sayso.core.names import to_json
@@ -47,9 +48,10 @@ def turn_of(item: Mapping[str, Any]) -> TurnInput:
         "role": role,
         "metadata": {_KEY: {"item": rest, "text_at": path}},
     }
-    # Only what a tool returned is external. Calls and reasoning are the model's own.
+    # Only what a tool returned is external. Replies, calls and reasoning are the model's own, and
+    # so not the owner's, whoever holds the handle.
     is_own = "role" in rest or rest.get("type") in ("function_call", "reasoning")
-    return {**turn, "trust": "agent"} if role == "tool" and is_own else turn
+    return {**turn, "trust": "agent"} if role in ("assistant", "tool") and is_own else turn
 
 
 def item_of(turn: Turn) -> Item:
@@ -85,7 +87,7 @@ def with_every_output(items: Sequence[Item]) -> list[Item]:
 def _storable(value: Any) -> Any:
     """Copy it. A tool's output can hold NUL or half a surrogate pair, which no store takes."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode().replace("\0", "\ufffd")
+        return storable(value)
     if isinstance(value, Mapping):
         return {name: _storable(each) for name, each in value.items()}
     return [_storable(each) for each in value] if isinstance(value, list | tuple) else value

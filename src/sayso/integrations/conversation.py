@@ -66,7 +66,8 @@ class Conversation:
         """Store the exchange and learn from it. No receipts means that nothing was stored."""
         turns: list[TurnInput] = [
             {"text": message, "role": "user", "speaker": speaker},
-            {"text": reply or "", "role": "assistant"},
+            # Even through the owner's handle, a model's words are not the owner's.
+            {"text": reply or "", "role": "assistant", "trust": "agent"},
         ]
         try:
             return record(self._memory, self._thread, turns, self._preset)
