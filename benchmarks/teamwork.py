@@ -16,11 +16,12 @@ import tempfile
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import sayso
+from sayso.core.paging import every
 
 # What befalls a victim, in turn: killed while it holds a task, killed wherever it happens to be
 # (mostly inside a transaction, or waiting for one), or stalled until its lease has run out.
@@ -59,13 +60,6 @@ def watch(process: subprocess.Popen[str], fate: str, delay: float) -> list[list[
             time.sleep(delay)
             process.kill()
     return lines
-
-
-def everything(fetch: Callable[..., sayso.Page[Any]], **filters: Any) -> Iterator[Any]:
-    page = fetch(**filters)
-    yield from page
-    while page.next_cursor:
-        yield from (page := fetch(cursor=page.next_cursor, **filters))
 
 
 def drain(store: str, workers: int, tasks: int, victims: int, lease: float) -> dict[str, Any]:
@@ -119,11 +113,11 @@ def drain(store: str, workers: int, tasks: int, victims: int, lease: float) -> d
 
 def audit(owner: sayso.Sayso, ids: list[str], said: list[list[str]]) -> dict[str, Any]:
     """Count each task's completions in the journal, in memory, and as the workers saw them."""
-    tasks = list(everything(owner.tasks.list))
+    tasks = list(every(owner.tasks.list))
     journalled = Counter(
-        each.subject for each in everything(owner.changes, action="task.completed")
+        each.subject for each in every(partial(owner.changes, action="task.completed"))
     )
-    remembered = Counter(each.metadata["task"] for each in everything(owner.browse))
+    remembered = Counter(each.metadata["task"] for each in every(owner.browse))
     acknowledged = Counter(line[1] for line in said if line[0] == "completed")
     completed = {task.id for task in tasks if task.status == "completed"}
     return {
