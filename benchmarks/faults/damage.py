@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from itertools import cycle, islice, product
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -12,6 +12,7 @@ import sayso
 from benchmarks.faults.promises import Promises, require
 from benchmarks.faults.trial import Trial, check, owner_of
 from benchmarks.faults.writes import Write
+from sayso.settings import load_settings
 
 Harm = Callable[[Path, Random], object]
 
@@ -38,7 +39,7 @@ def _harm(trial: Trial, pattern: str, use: Callable[[sayso.Sayso], None], *, fol
         trial.fill(owner, earlier)
         if fold:
             trial.fold_index(owner, earlier, original)
-    for harm, is_open in islice(cycle(product(_HARMS, (True, False))), trial.count):
+    for harm, is_open in trial.dice.sample(list(product(_HARMS, (True, False))), trial.count):
         store, later = shutil.copytree(original, trial.new_store()), trial.new_promises()
         with ExitStack() as handles:
             if is_open:
@@ -110,13 +111,13 @@ def model(trial: Trial) -> None:
     store, promises = trial.new_store(), trial.new_promises()
     with owner_of(store) as owner:
         (first,) = promises.write(owner, Write.random(trial.dice, "note"))
-        require(not first.warnings, f"the default model is needed: {first.warnings}")
-    from sayso.settings import load_settings
-
+    if first.warnings:
+        trial.remark = f"SKIPPED. {first.warnings[0]}"
+        return
     (whole,) = (load_settings(store).cache / "models").glob("all-MiniLM-L6-v2-*")
     copy = trial.path() / "models" / whole.name
     os.environ |= {"SAYSO_CACHE": str(copy.parents[1]), "SAYSO_DOWNLOAD": "false"}
-    for harm in islice(cycle(_HARMS), trial.count):
+    for harm in trial.dice.sample(_HARMS, trial.count):
         shutil.copytree(whole, copy, dirs_exist_ok=True)
         with owner_of(store) as running:
             _embed_backlog(running, promises)

@@ -118,7 +118,7 @@ def postgres(trial: Trial) -> None:
     """The tables' disk fills. If the WAL's does, PostgreSQL crashes, which is another fault."""
     disk = Disk(trial, 64)
     if not disk.is_real:
-        trial.remark = "NOT RUN, since no tmpfs was allowed"
+        trial.remark = "SKIPPED, since no tmpfs was allowed"
         return
     (space := disk.folder / "tables").mkdir(mode=0o700)
     if USER:

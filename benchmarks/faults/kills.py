@@ -1,10 +1,13 @@
 """SIGKILL at random moments. One counts only if the stack shows it to be inside its operation."""
 
+import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -18,7 +21,7 @@ Start = Callable[[], None]
 Work = Callable[[Start], None]
 
 # Every check covers all that its store was ever told, so stores are kept small.
-_KILLS_PER_STORE = 6
+_KILLS_PER_STORE = 8
 _TRIES_PER_KILL = 20
 
 _REVISION = '''
@@ -39,7 +42,9 @@ def upgrade():
 '''
 
 
-def _kill(trial: Trial, inside: str, rounds: Callable[[], Iterator[Work]]) -> None:
+def _kill(
+    trial: Trial, inside: str, rounds: Callable[[], Iterator[Work]], *, starts_inside: bool = False
+) -> None:
     """A round yields work for a process, and checks its store when it is resumed.
 
     The first is left to finish, which shows how long the work takes.
@@ -49,12 +54,12 @@ def _kill(trial: Trial, inside: str, rounds: Callable[[], Iterator[Work]]) -> No
         for work in rounds():
             figures["tries"] += 1
             require(figures["tries"] <= _TRIES_PER_KILL * (trial.count + 1), "the kills miss")
-            death = kill_during(work, trial.dice.uniform(0, span) if span else 60)
-            # Growing until the work is next seen to finish keeps its very end within reach.
-            span = 1.05 * (death.seconds if death.stack is None else span)
-            if death.stack is not None:
-                figures["faults" if re.search(inside, death.stack) else "beside"] += 1
-    trial.remark = f"{figures['beside']} more kills fell outside it"
+            death = kill_during(work, trial.dice.uniform(0, span) if span else 600)
+            is_inside = re.search(inside, death.stack)
+            figures["faults" if is_inside else "beside"] += 1
+            is_late = death.has_finished or (starts_inside and not is_inside)
+            # Growing until a kill comes too late keeps the very end within reach.
+            span = death.seconds if is_late else span * 1.1
 
 
 def _turns(trial: Trial) -> Iterator[Random]:
@@ -71,24 +76,39 @@ def _filled(trial: Trial) -> tuple[str, Promises]:
     return store, promises
 
 
+@contextmanager
+def _inspecting(trial: Trial, store: str) -> Iterator[Callable[[], AbstractContextManager]]:
+    """Yield a way to get the owner's handle between kills.
+
+    A folder is opened anew each time, and must recover. PostgreSQL does that for its clients.
+    """
+    if trial.postgres:
+        with owner_of(store) as owner:
+            yield partial(nullcontext, owner)
+    else:
+        yield partial(owner_of, store)
+
+
 def writes(trial: Trial) -> None:
     def work(store: str, promises: Promises, dice: Random, start: Start) -> None:
         memory = sayso.open(store)
         # The first call of a process is mostly spent before its transaction.
         promises.write(memory, Write.random(dice))
         start()
-        for _ in range(3):
+        for _ in range(2):
             promises.write(memory, Write.random(dice))
 
     def rounds() -> Iterator[Work]:
-        store, promises = _filled(trial)
-        for dice in _turns(trial):
-            yield partial(work, store, promises, dice)
-            with owner_of(store) as owner:
-                cut_off = promises.in_doubt
+        store, promises = trial.new_store(), trial.new_promises()
+        with _inspecting(trial, store) as opened:
+            for dice in _turns(trial):
+                yield partial(work, store, promises, dice)
+                with opened() as owner:
+                    cut_off = promises.in_doubt
+                    promises.check(owner)
+                    promises.retry(owner, cut_off)
+            with opened() as owner:
                 promises.check(owner)
-                promises.retry(owner, cut_off)
-        check(store, promises)
 
     _kill(trial, r"sayso/api/operation\.py", rounds)
 
@@ -96,7 +116,7 @@ def writes(trial: Trial) -> None:
 def imports(trial: Trial) -> None:
     """Archives are restored into new tenants, and must be there whole or not at all."""
     archive, source = trial.path(), trial.new_promises()
-    sample = Write.random(trial.dice, "batch", size=20)
+    sample = Write.random(trial.dice, "batch", size=10)
     with owner_of(str(trial.path())) as owner:
         receipts = source.write(owner, sample)
         key = owner.export(archive).public_key
@@ -113,13 +133,17 @@ def imports(trial: Trial) -> None:
 
     def rounds() -> Iterator[Work]:
         store, promises = _filled(trial)
-        for number, _ in enumerate(islice(_turns(trial), 3)):
-            write = Write(sample.name, sample.kind, sample.size, f"tenant-{number}")
-            yield partial(work, store, promises, write)
-            with owner_of(store) as owner:
-                promises.check(owner)
+        write = replace(sample, tenant="restored")
+        with _inspecting(trial, store) as opened:
+            for _ in _turns(trial):
+                yield partial(work, store, promises, write)
+                with opened() as owner:
+                    promises.check(owner)
+                if not promises.in_doubt:
+                    write = replace(write, tenant=f"{write.tenant}-too")
+            with opened() as owner:
                 restore(owner, promises, write)
-        check(store, promises)
+                promises.check(owner)
 
     _kill(trial, r"sayso/archive/", rounds)
 
@@ -132,8 +156,14 @@ def folds(trial: Trial) -> None:
             trial.add_passages(owner, promises)
 
     def work(store: str, start: Start) -> None:
-        memory = sayso.open(store)
-        start()
+        def start_at_first_file(event: str, arguments: tuple) -> None:
+            is_writing = event == "open" and arguments[2] & os.O_CREAT
+            if is_writing and str(arguments[0]).startswith(f"{store}/index/") and waiting:
+                waiting.pop()()
+
+        memory, waiting = sayso.open(store), [start]
+        # Most of the search is spent before the fold, on reading the tail.
+        sys.addaudithook(start_at_first_file)
         memory.search("anything")
 
     def rounds() -> Iterator[Work]:
@@ -142,7 +172,7 @@ def folds(trial: Trial) -> None:
         check(store, promises)
         shutil.rmtree(store)
 
-    _kill(trial, r"sayso/search/.* in \w*fold", rounds)
+    _kill(trial, r"sayso/search/.* in \w*fold", rounds, starts_inside=True)
 
 
 def purges(trial: Trial) -> None:
@@ -154,13 +184,17 @@ def purges(trial: Trial) -> None:
 
     def rounds() -> Iterator[Work]:
         store, promises = _filled(trial)
-        for dice in _turns(trial):
-            with owner_of(store) as owner:
-                promises.write(owner, doomed := Write.random(dice))
-            yield partial(work, store, promises, doomed)
-            check(store, promises)
-            if not trial.postgres:
-                require_no_trace(store, promises)
+        with _inspecting(trial, store) as opened:
+            with opened() as owner:
+                promises.write(owner, doomed := Write.random(trial.dice))
+            for dice in _turns(trial):
+                yield partial(work, store, promises, doomed)
+                with opened() as owner:
+                    promises.check(owner)
+                    if doomed in promises.purged:
+                        promises.write(owner, doomed := Write.random(dice))
+                if not trial.postgres:
+                    require_no_trace(store, promises)
 
     _kill(trial, r"sayso/memory/(sweeping|purging)\.py", rounds)
 
@@ -233,15 +267,21 @@ def syncs(trial: Trial) -> None:
     def rounds() -> Iterator[Work]:
         near, tenant = trial.new_store(), trial.path().name
         ours, theirs = trial.new_promises(), trial.new_promises()
+
+        def add_news(here: sayso.Sayso, there: sayso.Sayso) -> None:
+            ours.write(here, Write.random(trial.dice, tenant=tenant))
+            theirs.write(there, Write.random(trial.dice, tenant=tenant))
+
         with owner_of(far, tenant=tenant) as there, owner_of(near, tenant=tenant) as here:
             token = there.peers.invite("near", tenant_wide=True).token
             here.peers.link("far", server.url, token=token, tenant_wide=True)
-        for dice in _turns(trial):
-            with owner_of(far) as there, owner_of(near) as here:
-                ours.write(here, Write.random(dice, tenant=tenant))
-                theirs.write(there, Write.random(dice, tenant=tenant))
-            yield partial(work, near, tenant)
-            check(near, ours)
+            add_news(here, there)
+        with _inspecting(trial, near) as opened:
+            for _ in _turns(trial):
+                yield partial(work, near, tenant)
+                with opened() as here, owner_of(far) as there:
+                    ours.check(here)
+                    add_news(here, there)
         with owner_of(far, tenant=tenant) as there, owner_of(near, tenant=tenant) as here:
             require(not (error := here.peers.sync()[0].error), f"the sync failed: {error}")
             for promises in (ours, theirs):

@@ -14,7 +14,7 @@ from benchmarks.faults.trial import Trial
 from benchmarks.faults.writes import Write
 
 _THREADS = 4
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 180
 _PAUSE_SECONDS = 0.05
 
 

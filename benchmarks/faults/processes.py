@@ -1,6 +1,6 @@
 """Real processes, made cheaply by forking one that has everything loaded.
 
-No store may be open in a process while it forks.
+No folder store may be open in a process while it forks, since SQLite's locks would be confused.
 """
 
 import ctypes
@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
@@ -40,16 +41,12 @@ def forked(work: Callable[[], object], ending: int = signal.SIGKILL) -> Iterator
     try:
         yield process
     finally:
-        _send(process, ending)
+        # The id stays the child's until its status has been read.
+        if process.exitcode is None:
+            os.kill(process.pid, ending)
         process.join(_CLEAN_UP_SECONDS)
         process.kill()
         process.join()
-
-
-def _send(child: BaseProcess, number: int) -> None:
-    """An id stays the child's until its status has been read."""
-    if child.exitcode is None:
-        os.kill(child.pid, number)
 
 
 def run_apart(work: Callable[[], object], status: int = 0) -> None:
@@ -70,16 +67,17 @@ def die() -> None:
 
 
 class Death(NamedTuple):
-    """`stack` is where the process was when it was killed, or None if it had finished."""
+    """`stack` is where the process was when it was killed, `seconds` after its work began."""
 
-    stack: str | None
+    stack: str
     seconds: float
+    has_finished: bool
 
 
 def kill_during(work: Callable[[Callable[[], None]], None], delay: float) -> Death:
-    """Kill `work` this long after it calls its argument.
+    """Kill `work` this long after it calls its argument, or when it has finished.
 
-    It is first frozen, by a signal whose handler is in C, prints the stack and runs no Python.
+    A timer of its own freezes it first, by a handler in C that prints the stack and runs no Python.
     """
     ours, theirs = multiprocessing.Pipe(duplex=False)
 
@@ -88,23 +86,32 @@ def kill_during(work: Callable[[Callable[[], None]], None], delay: float) -> Dea
         os.setpgid(0, 0)
         signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         faulthandler.register(signal.SIGTSTP, stack, all_threads=False, chain=True)
-        work(lambda: theirs.send(time.monotonic()))
-        theirs.send(time.monotonic())
-        # It never closes its store, so even work that has finished meets a crash.
-        signal.pause()
+        started: list[float] = []
 
-    with tempfile.TemporaryFile("w+") as stack, ours, forked(victim) as process:
-        theirs.close()
-        started = ours.recv()
-        if ours.poll(max(started + delay - time.monotonic(), 0)):
-            return Death(None, ours.recv() - started)
-        _send(process, signal.SIGTSTP)
+        def start() -> None:
+            started.append(time.monotonic())
+            _freeze_after(delay)
+
+        work(start)
+        theirs.send(time.monotonic() - started[0])
+        signal.raise_signal(signal.SIGTSTP)
+
+    with tempfile.TemporaryFile("w+") as stack, ours, theirs, forked(victim) as process:
         os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         process.kill()
         process.join()
         require(process.exitcode == -signal.SIGKILL, f"it ended by itself: {process.exitcode}")
         stack.seek(0)
-        return Death(stack.read(), delay)
+        has_finished = ours.poll()
+        return Death(stack.read(), ours.recv() if has_finished else delay, has_finished)
+
+
+def _freeze_after(seconds: float) -> None:
+    """Have the kernel send SIGTSTP to this process. A parent that did so would often be late."""
+    timer, event = ctypes.c_void_p(), struct.pack("Pii", 0, signal.SIGTSTP, 0).ljust(64, b"\0")
+    once = struct.pack("4l", 0, 0, *divmod(int(seconds * 1e9) + 1, 10**9))
+    require(LIBC.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0, "no timer")
+    require(LIBC.timer_settime(timer, 0, once, None) == 0, "the timer cannot be set")
 
 
 class Served(NamedTuple):
@@ -131,7 +138,9 @@ def serving(store: str, port: int = 0) -> Iterator[Served]:
 
     with forked(serve) as process, os.fdopen(ours) as greeting:
         os.close(theirs)
-        yield Served(json.loads(greeting.readline())["url"], process)
+        said = "".join(takewhile("}\n".__ne__, greeting))
+        require(said, "the server did not start")
+        yield Served(json.loads(said + "}")["url"], process)
 
 
 def token_for(store: str, name: str, role: str = "agent") -> str:

@@ -12,6 +12,7 @@ import sayso
 from benchmarks.faults.writes import AGENT, Write
 
 _SEARCH_LIMIT = 100
+_NAMES_PER_SEARCH = 12
 
 
 class Broken(Exception):
@@ -79,6 +80,7 @@ class Promises:
         self._catch_up()
         tenants = {write.tenant for write in self._ids}
         listed = {tenant: _by_write(owner.using(tenant=tenant)) for tenant in tenants}
+        kept: dict[str, dict[Write, list[str]]] = defaultdict(dict)
         for write in self._ids:
             memory, found = owner.using(tenant=write.tenant), listed[write.tenant][write.name]
             if write in self._purged or (write in self._purging and not found):
@@ -88,9 +90,12 @@ class Promises:
             elif ids := self._ids[write] or self._settle(write, found):
                 self._purging.discard(write)
                 _check_kept(memory, write, ids, found)
+                kept[write.tenant][write] = ids
                 if by_meaning and write in self._embedded:
                     _check_meaning(memory, write, ids)
                     self._embedded.remove(write)
+        for tenant, writes in kept.items():
+            _check_keywords(owner.using(tenant=tenant), list(writes.items()))
         report = owner.verify()
         require(report.ok, f"verify failed: {report.problems}")
 
@@ -150,8 +155,21 @@ def _check_kept(
     require([each.id for each in listed] == ids, f"{write} is there twice, or under other ids")
     for place, memory_id in enumerate(ids):
         require(write.is_whole(place, memory.get(memory_id)), f"{write} has changed")
-    hits = memory.search(write.name, mode="keyword", limit=max(_SEARCH_LIMIT, len(ids)))
-    require({hit.memory.id for hit in hits} >= set(ids), f"{write} is not found by keyword")
+
+
+def _check_keywords(memory: sayso.Sayso, writes: list[tuple[Write, list[str]]]) -> None:
+    """Several are looked for at once, and any that the others crowd out by itself."""
+
+    def found_by(*names: str) -> set[str]:
+        hits = memory.search(" ".join(names), mode="keyword", limit=_SEARCH_LIMIT)
+        return {hit.memory.id for hit in hits}
+
+    for start in range(0, len(writes), _NAMES_PER_SEARCH):
+        some = writes[start : start + _NAMES_PER_SEARCH]
+        found = found_by(*(write.name for write, _ in some))
+        for write, ids in some:
+            is_found = found >= set(ids) or found_by(write.name) >= set(ids)
+            require(is_found, f"{write} is not found by keyword")
 
 
 def _check_meaning(memory: sayso.Sayso, write: Write, ids: list[str]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, repeat
+from select import select
 
 from benchmarks.faults.promises import require
 from benchmarks.faults.trial import Trial, owner_of
@@ -17,8 +18,9 @@ from tests.fakes import WordEmbedder
 
 Answer = Callable[[dict], Iterable[bytes]]
 
-_TIMEOUT_SECONDS = 2
-_LONGEST_CALL_SECONDS = 60
+_HANGING = ("silence", "a trickle")
+_TIMEOUT_SECONDS = 3
+_LONGEST_WAIT_SECONDS = 60
 _MOST_GROWTH_KIB = 400 * 1024
 _MEBIBYTE = 2**20
 
@@ -41,7 +43,7 @@ def _saying(content: object) -> Answer:
 
 
 def _slowly(chunk: bytes) -> Iterator[bytes]:
-    for _ in range(10 * _LONGEST_CALL_SECONDS):
+    while True:
         time.sleep(0.2)
         yield chunk
 
@@ -86,6 +88,7 @@ class _Provider(ThreadingHTTPServer):
     daemon_threads = True
     answer: Answer
     asked = 0
+    was_waited_for = False
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -97,8 +100,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         with suppress(OSError):  # The client has given up.
             for chunk in self.server.answer(request):
+                if select([self.connection], [], [], 0)[0]:  # It has hung up.
+                    break
+                if time.monotonic() > deadline:
+                    self.server.was_waited_for = True
+                    break
                 self.wfile.write(chunk)
 
     def log_message(self, *arguments: object) -> None:
@@ -112,22 +121,30 @@ def _provider(setting: str) -> Iterator[_Provider]:
         os.environ |= {
             setting: "compatible:m",
             f"{setting}_URL": f"http://127.0.0.1:{server.server_port}/v1",
-            "SAYSO_PROVIDER_TIMEOUT": str(_TIMEOUT_SECONDS),
             "SAYSO_PROVIDER_RETRIES": "0",
         }
         yield server
         server.shutdown()
 
 
+def _set_timeout(seconds: int) -> None:
+    os.environ["SAYSO_PROVIDER_TIMEOUT"] = str(seconds)
+
+
 def _answering(trial: Trial, provider: _Provider, answers: dict[str, Answer]) -> Iterator[str]:
     """Each answer must be asked for, and may cost only so much time and memory."""
     for name in trial.dice.sample(sorted(answers), min(trial.count, len(answers))):
-        provider.answer, provider.asked, trial.remark = answers[name], 0, f"at {name}"
-        started, peak = time.monotonic(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        yield name
+        provider.asked, trial.remark = 0, f"at {name}"
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        # On a busy machine, a short time-out can come before the request has gone.
+        for seconds in (_TIMEOUT_SECONDS, 8 * _TIMEOUT_SECONDS):
+            if not provider.asked:
+                provider.answer = answers[name]
+                _set_timeout(seconds if name in _HANGING else _LONGEST_WAIT_SECONDS)
+                yield name
         growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak
         require(provider.asked, "the provider was never asked")
-        require(time.monotonic() - started < _LONGEST_CALL_SECONDS, "the calls hung")
+        require(not provider.was_waited_for, "a call outlasted its time-out")
         require(growth < _MOST_GROWTH_KIB, f"memory grew by {growth // 1024} MiB")
         trial.figures["faults"] += 1
     trial.remark = ""
@@ -145,6 +162,7 @@ def embedder(trial: Trial) -> None:
                 require(owner.search(batch.name), "a search did not go on by keyword")
                 promises.check(owner, by_meaning=False)
             provider.answer = sound
+            _set_timeout(_LONGEST_WAIT_SECONDS)
             with owner_of(store) as owner:
                 while owner.reindex().embedded:
                     pass

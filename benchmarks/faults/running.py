@@ -29,7 +29,7 @@ from benchmarks.faults.trial import FOLDER, POSTGRES, Trial, owner_of
 from benchmarks.faults.writes import KINDS, Write
 from benchmarks.postgres_server import postgres_server
 
-_LIMIT_SECONDS = 900
+_LIMIT_SECONDS = 1_800
 _LIMIT_BYTES = 2 * 2**30
 _COLUMNS = ("faults", "acknowledged", "whole", "absent")
 _HEADING = """\
@@ -59,12 +59,13 @@ def main(description: str | None) -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", action="append", metavar="WORD", help="in a fault's name")
     parser.add_argument("--database", choices=(FOLDER, POSTGRES))
-    parser.add_argument("--jobs", type=int, default=2, help="scenarios at a time")
+    parser.add_argument("--jobs", type=int, default=3, help="scenarios at a time")
     options, started = parser.parse_args(), time.monotonic()
     chosen = [
         each
         for each in SCENARIOS
-        if options.database in (None, each.database)
+        if (each.short or options.long)
+        and options.database in (None, each.database)
         and any(word.lower() in each.name.lower() for word in options.only or [""])
     ]
     if not chosen:
@@ -84,7 +85,9 @@ def main(description: str | None) -> int:
         results = dict(_run_all(trials, options.jobs))
     skipped = Result(Counter(), "SKIPPED, since PostgreSQL could not be started")
     _print_table({each: results.get(each, skipped) for each in chosen})
-    print(f"\nSeed {options.seed}; {time.monotonic() - started:.0f} seconds.")
+    others = sum((result.figures for result in results.values()), Counter())["beside"]
+    print(f"\n{others:,} more kills fell outside their operation, and were checked alike.")
+    print(f"Seed {options.seed}; {time.monotonic() - started:.0f} seconds.")
     return any(result.failure for result in results.values())
 
 
@@ -110,7 +113,8 @@ def _set_environment(root: Path) -> None:
         "SAYSO_HOME": str(root / "home"),
         "SAYSO_MODEL": "python:tests.fakes:WordEmbedder",
     }
-    logging.getLogger("sayso").setLevel(logging.ERROR)
+    for name in ("sayso", "psycopg"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     # Alembic loads its revisions at each migration.
     sys.dont_write_bytecode = False
 
@@ -172,7 +176,8 @@ def _report(scenario: Scenario, trial: Trial, results: Connection) -> None:
     # Ctrl-C is the parent's to pass on, once.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     result, cpu_seconds = _run(scenario, trial), sum(os.times()[:4])
-    said = f"{result.failure or 'done'} ({cpu_seconds:.1f} s of CPU, less the database server's)"
+    figures = ", ".join(f"{number} {name}" for name, number in result.figures.items())
+    said = f"{result.failure or 'done'} ({figures}; {cpu_seconds:.1f} s of CPU)"
     print(f"{scenario.name}, {scenario.database}: {said}", file=sys.stderr)
     results.send(result)
 

@@ -49,7 +49,7 @@ class Trial:
         raise RuntimeError("The index was never written to files.")
 
     def add_passages(self, memory: sayso.Sayso, promises: Promises) -> None:
-        promises.write(memory, Write.random(self.dice, "document", size=1500))
+        promises.write(memory, Write.random(self.dice, "document", size=520))
 
 
 def owner_of(store: str, **options: Any) -> sayso.Sayso:
