@@ -31,6 +31,7 @@ from synthetic import CACHE, Synthetic
 
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
 LARGEST_FOR_PEERS = 100_000
+_LARGEST_START_FOR_PEERS = 10_000
 
 # In the order that they run: the steps that write are last.
 STORE_STEPS = ("load", "kept", "search", "start", "verify", "write", "syncs")
@@ -52,7 +53,7 @@ def parse() -> argparse.Namespace:
     add("--sizes", nargs="+", type=int, choices=SIZES, default=SIZES)
     add("--steps", nargs="+", choices=steps, default=steps)
     add("--again", action="store_true", help="repeat the steps that already have a result")
-    add("--cap", type=float, default=300, help="the seconds that a peer may take to load a store")
+    add("--cap", type=float, default=400, help="the seconds that a peer may take to load a store")
     add("--results", type=Path, default=CACHE / "results.json", help="the plot goes beside it")
     add("--prepare", action="store_true", help="only install the peers and embed the corpus")
     add("--report", action="store_true", help="only print the results so far")
@@ -66,7 +67,8 @@ def plan(options: argparse.Namespace) -> Iterator[tuple[Job, str]]:
             is_peer = product != SAYSO
             job = Job(product, size, options.corpus, options.cap if is_peer else float("inf"))
             for step in STORE_STEPS if size else OTHER_STEPS:
-                is_beyond = is_peer and (size > LARGEST_FOR_PEERS or step in _ONLY_SAYSO)
+                largest = _LARGEST_START_FOR_PEERS if step == "start" else LARGEST_FOR_PEERS
+                is_beyond = is_peer and (size > largest or step in _ONLY_SAYSO)
                 if step in options.steps and size in _ONLY_AT.get(step, [size]) and not is_beyond:
                     yield job, step
 

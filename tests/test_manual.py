@@ -160,6 +160,8 @@ def unknown_words(line, command):
     words = shlex.split(line, comments=True)
     scripts = (word for word in words if re.fullmatch(r"(benchmarks|tests|\.ci)/[\w/.]+", word))
     unknown = [script for script in scripts if not (ROOT / script).exists()]
+    modules = re.findall(r" -m ((?:benchmarks|tests)\.[\w.]+)", line)
+    unknown += [name for name in modules if not any(ROOT.glob(f"{name.replace('.', '/')}*"))]
     if found := re.match(r"(?:\w+=\S+ |python3 run\.py )*sayso ([^|>&;]*)", " ".join(words)):
         words = found[1].split()
         context = command.make_context("sayso", [], resilient_parsing=True)
