@@ -1,9 +1,10 @@
 """Reading one chain from its start, for its faults and for the rows that should exist."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import orjson
 from sqlalchemy import Executable, Table, select, union
@@ -11,7 +12,7 @@ from sqlalchemy import Executable, Table, select, union
 from sayso.journal.heads import GENESIS, Head
 from sayso.journal.ledger import Snapshot, of_tenant
 from sayso.journal.signing import SEAL_BYTES
-from sayso.store.tables import GOVERNED, Row, as_rows, journal
+from sayso.store.tables import GOVERNED, Row, as_rows, column_names, journal
 
 # The owner accepted the chain and its rows as they stood. The subject is a digest of the chain.
 RESEALED = "journal.resealed"
@@ -84,14 +85,26 @@ def digest_of(snapshot: Snapshot, entries: int | None = None) -> str:
 
 
 def scan(snapshot: Snapshot, table: Table) -> Iterator[Row]:
-    with snapshot.execute(_in_order(table)) as result:
+    return as_rows(table, _streamed(snapshot, table, column_names(table)))
+
+
+def scan_sealed(snapshot: Snapshot, table: Table) -> Iterator[tuple[Row, bytes]]:
+    """Yield what each row's seal covers, and the seal."""
+    names = sorted(set(column_names(table)) - {"seal"})
+    for values in _streamed(snapshot, table, (*names, "seal")):
+        pairs = zip(names, values, strict=False)
+        yield {name: value for name, value in pairs if value is not None}, values[-1]
+
+
+def _streamed(snapshot: Snapshot, table: Table, names: tuple[str, ...]) -> Iterator[Sequence[Any]]:
+    with snapshot.execute(_in_order(table, names)) as result:
         for some in result.partitions():
-            yield from as_rows(table, some)
+            yield from some
 
 
 @cache
-def _in_order(table: Table) -> Executable:
-    query = of_tenant(table).order_by(*table.primary_key)
+def _in_order(table: Table, names: tuple[str, ...]) -> Executable:
+    query = of_tenant(table, *table.c[names]).order_by(*table.primary_key)
     return query.execution_options(yield_per=_ROWS_PER_FETCH)
 
 

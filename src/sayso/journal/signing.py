@@ -6,6 +6,7 @@ docs/formats.md gives the byte forms. Changing either needs a new format tag and
 import hashlib
 import hmac
 from collections.abc import Mapping
+from operator import itemgetter
 
 import orjson
 
@@ -15,6 +16,7 @@ SEAL_BYTES = 16
 
 _ROW_FORMAT = "sayso-row-1"
 _ENTRY_FORMAT = "sayso-entry-1"
+_plain_fields = itemgetter("tenant", "seq", "at", "actor", "action", "subject", "key_id")
 
 
 class _Signer:
@@ -41,6 +43,7 @@ class Keyring:
         self._generations = {key_id: number for number, key_id in enumerate(secrets)}
         self.key_id = list(secrets)[-1]
         self.outgoing = outgoing
+        self._in_use = {self.key_id, outgoing} - {None}
 
     def generation(self, key_id: str) -> int:
         return self._generations.get(key_id, -1)
@@ -49,24 +52,27 @@ class Keyring:
         return key_id in self._generations and key_id not in self._signers
 
     def seal(self, table: str, row: Row) -> bytes:
-        # Leaving out nulls lets a migration add a column without breaking any seal.
-        fields = {name: value for name, value in row.items() if value is not None}
-        fields.pop("seal", None)
-        message = orjson.dumps((_ROW_FORMAT, table, fields), option=orjson.OPT_SORT_KEYS)
-        return self._signers[row["key_id"]].sign(message)[:SEAL_BYTES]
+        return self._seal_over(table, _covered(row))
 
     def is_sealed(self, table: str, row: Row) -> bool:
-        if row["key_id"] != self.key_id and row["key_id"] != self.outgoing:
+        return self.is_seal_of(table, _covered(row), row["seal"])
+
+    def is_seal_of(self, table: str, fields: Row, seal: bytes) -> bool:
+        """`fields` is a row without its seal and its nulls."""
+        if fields.get("key_id") not in self._in_use:
             return False
         try:
-            return hmac.compare_digest(self.seal(table, row), row["seal"])
+            return hmac.compare_digest(self._seal_over(table, fields), seal)
         except (KeyError, TypeError):  # A value of the wrong type.
             return False
 
+    def _seal_over(self, table: str, fields: Row) -> bytes:
+        message = orjson.dumps((_ROW_FORMAT, table, fields), option=orjson.OPT_SORT_KEYS)
+        return self._signers[fields["key_id"]].sign(message)[:SEAL_BYTES]
+
     def mac(self, entry: Row, previous_mac: bytes) -> bytes:
-        fields = [entry[name] for name in ("tenant", "seq", "at", "actor", "action", "subject")]
-        digests = [entry["wrote"].hex(), entry["replaced"].hex(), previous_mac.hex()]
-        message = orjson.dumps((_ENTRY_FORMAT, *fields, entry["key_id"], *digests))
+        digests = entry["wrote"].hex(), entry["replaced"].hex(), previous_mac.hex()
+        message = orjson.dumps((_ENTRY_FORMAT, *_plain_fields(entry), *digests))
         return self._signers[entry["key_id"]].sign(message)
 
     def is_chained(self, entry: Row, previous_mac: bytes) -> bool:
@@ -74,6 +80,13 @@ class Keyring:
             return hmac.compare_digest(self.mac(entry, previous_mac), entry["mac"])
         except (KeyError, TypeError, AttributeError):
             return False
+
+
+def _covered(row: Row) -> Row:
+    # Leaving out nulls lets a migration add a column without breaking any seal.
+    fields = {name: value for name, value in row.items() if value is not None}
+    fields.pop("seal", None)
+    return fields
 
 
 def key_id_of(secret: bytes) -> str:

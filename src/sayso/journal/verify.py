@@ -17,7 +17,7 @@ from sayso.journal.erasures import erased_chains
 from sayso.journal.heads import GENESIS, Head, HeadFiles, Noted
 from sayso.journal.ledger import Snapshot, of_tenant
 from sayso.journal.register import Register
-from sayso.journal.replay import PROBLEMS_LISTED, Replay, all_tenants, scan
+from sayso.journal.replay import PROBLEMS_LISTED, Replay, all_tenants, scan_sealed
 from sayso.store.tables import GOVERNED, Row, journal, memories, passages, tenants
 
 # The store-wide entry that ends a rotation. Its subject is the new key's id.
@@ -121,17 +121,17 @@ class _Audit:
 
     def _check_rows(self, snapshot: Snapshot, table: Table, replay: Replay) -> None:
         keyring = snapshot.keyring
-        for row in scan(snapshot, table):
+        for row, seal in scan_sealed(snapshot, table):
             self.rows += 1
-            seq = replay.expected.pop(row["seal"], None)
-            if not keyring.is_sealed(table.name, row):
+            seq = replay.expected.pop(seal, None)
+            if not keyring.is_seal_of(table.name, row, seal):
                 fault = "was edited or inserted"
             elif seq is None:
                 fault = (
                     "is not the one that the journal has: it was revived, "
                     f"or entry {row['seq']} was removed"
                 )
-            elif row["key_id"] == keyring.key_id and seq < replay.newest_key_from:
+            elif seq < replay.newest_key_from and row["key_id"] == keyring.key_id:
                 fault = f"is listed by entry {seq}, which was forged with a retired key"
             else:
                 continue

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import orjson
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, or_
 
@@ -126,17 +127,18 @@ class Change(View):
 
     def described(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Turn those of source, tags, metadata and times that are present into columns."""
-        as_column: dict[str, Callable[[Any], Any]] = {
-            "source": lambda source: source,
-            "tags": lambda tags: to_json(distinct_tags(tags or ())),
-            "metadata": lambda metadata: to_json(metadata or {}),
-            "at": lambda at: to_micros(at) if at else self.now,
-            "expires_at": lambda expiry: to_micros(expiry) if expiry else FOREVER,
+        source, tags, metadata, at, expiry = map(given.get, _UNDESCRIBED)
+        columns = {
+            "source": source,
+            "tags": to_json(distinct_tags(tags)) if tags else "[]",
+            "metadata": to_json(metadata) if metadata else "{}",
+            "at": to_micros(at) if at else self.now,
+            "expires_at": to_micros(expiry) if expiry else FOREVER,
         }
-        return {name: convert(given[name]) for name, convert in as_column.items() if name in given}
+        return {name: value for name, value in columns.items() if name in given}
 
     def require_write(self, row: Row) -> None:
-        self.gate.require_write(row, json.loads(row["projects"]))
+        self.gate.require_write(row, orjson.loads(row["projects"]))
 
     def holder(self, identity: str) -> Row | None:
         return self.ledger.find(memories.c.identity, identity)

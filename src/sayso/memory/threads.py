@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
-from sqlalchemy import func
+from sqlalchemy import bindparam, func
 
 from sayso.core.conditions import Facet, holds, label
 from sayso.core.enums import Kind, Outcome, TurnRole
@@ -18,7 +18,19 @@ from sayso.memory.rows import Place, place_of
 from sayso.memory.session import Session
 from sayso.memory.view import View
 from sayso.store.database import where
+from sayso.store.prepared import Prepared
 from sayso.store.tables import memories
+
+_NEWEST = Prepared(
+    of_tenant(memories)
+    .where(
+        memories.c.thread == bindparam("thread"),
+        memories.c.projects == bindparam("projects"),
+        memories.c.private_to.is_not_distinct_from(bindparam("private_to")),
+    )
+    .order_by(memories.c.created_seq.desc())
+    .limit(1)
+)
 
 
 def extend(
@@ -73,14 +85,8 @@ class Appender:
         return receipt
 
     def _count(self, place: Place) -> int:
-        newest = (
-            of_tenant(memories)
-            .where(memories.c.thread == label(Facet.THREAD, self._thread))
-            .filter_by(**place.columns)
-            .order_by(memories.c.created_seq.desc())
-            .limit(1)
-        )
-        rows = self._change.ledger.rows(memories, newest)
+        thread = label(Facet.THREAD, self._thread)
+        rows = self._change.ledger.rows(memories, _NEWEST, thread=thread, **place.columns)
         return int(json.loads(rows[0]["details"])["position"]) + 1 if rows else 0
 
 

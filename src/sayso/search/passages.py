@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntFlag
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,9 @@ class Passage:
     vector: bytes | None = None
 
 
+_FIELDS = tuple(Passage.__dataclass_fields__)
+_values_of = attrgetter(*_FIELDS)
+
 # By fingerprint: a passage that has its vector, and then its asides.
 Embedded = dict[str, list[Passage]]
 
@@ -80,7 +84,7 @@ def stored_vectors(snapshot: Snapshot, memory_id: str) -> Embedded:
     found: Embedded = {}
     group: list[Passage] = []
     for row in as_rows(passages, snapshot.execute(_STORED, id=memory_id).all()):
-        passage = Passage(**{name: row[name] for name in Passage.__dataclass_fields__})
+        passage = Passage(**{name: row[name] for name in _FIELDS})
         if passage.marks & Mark.ASIDE:
             group.append(passage)
         else:
@@ -114,21 +118,23 @@ def _embed(model: Model, jobs: list[tuple[Part, bool]]) -> Embedded:
     name, vectors = model.embed([part.searched for part, _ in jobs])
     done: Embedded = {}
     inner: list[tuple[Part, Array, Part]] = []
-    for (part, is_in_long_text), vector in zip(jobs, vectors, strict=True):
-        done[_fingerprint(part)] = [replace(_passage(part), model=name, vector=_packed(vector))]
+    for (part, is_in_long_text), vector, packed in zip(
+        jobs, vectors, _packed(vectors), strict=True
+    ):
+        done[_fingerprint(part)] = [_passage(part, name, packed)]
         found = list(sentences(part.text, model.token_counter())) if is_in_long_text else []
         inner += [(part, vector, sentence) for sentence in found if len(found) > 1]
     if inner:
         space, own_vectors = model.embed([sentence.text for _, _, sentence in inner])
         if space != name:
             raise Unavailable(f"The embedding model gave vectors of two kinds: {name}, {space}.")
-        for (part, vector, sentence), own in zip(inner, own_vectors, strict=True):
+        for (part, vector, sentence), own, packed in zip(
+            inner, own_vectors, _packed(own_vectors), strict=True
+        ):
             if own @ vector < _ASIDE_COSINE:
-                aside = _passage(replace(sentence, start=part.start + sentence.start))
+                aside = _passage(replace(sentence, start=part.start + sentence.start), name, packed)
                 done[_fingerprint(part)].append(
-                    replace(
-                        aside, marks=aside.marks | Mark.ASIDE.value, model=name, vector=_packed(own)
-                    )
+                    replace(aside, marks=aside.marks | Mark.ASIDE.value)
                 )
     return done
 
@@ -144,24 +150,24 @@ def _placed(group: list[Passage], part: Part) -> list[Passage]:
     ]
 
 
-def _passage(part: Part) -> Passage:
+def _passage(part: Part, model: str | None = None, vector: bytes | None = None) -> Passage:
     marks = Mark.QUESTION.value if part.text.rstrip().endswith(("?", "？")) else 0
     marks |= Mark.TELLS_TIME.value if tells_time(part.text) else 0
     marks |= Mark.SPECIFIC.value if _SPECIFIC.search(part.text) else 0
     packed_terms = np.array(terms(part.searched), "<u4").tobytes()
     headings = to_json(part.headings) if part.context else None
-    return Passage(part.start, part.start + len(part.text), packed_terms, marks, headings=headings)
+    stop = part.start + len(part.text)
+    return Passage(part.start, stop, packed_terms, marks, None, headings, model, vector)
 
 
 def _fingerprint(part: Part) -> str:
     return digest(part.searched, size=12)
 
 
-def _packed(vector: Array) -> bytes:
-    """Keep a vector as int8, which loses nothing that ranking can tell."""
-    scaled = vector * (127 / max(np.abs(vector).max(), 1e-12))
-    packed: bytes = np.rint(scaled).astype("i1").tobytes()
-    return packed
+def _packed(vectors: Array) -> list[bytes]:
+    """Keep each vector as int8, which loses nothing that ranking can tell."""
+    largest = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12)
+    return [each.tobytes() for each in np.rint(vectors * (127 / largest)).astype("i1")]
 
 
 class PassageWriter:
@@ -223,7 +229,7 @@ def add_passages(ledger: Ledger, memory: Row, found: list[Passage]) -> None:
     rows = (
         {
             **shared,
-            **{name: getattr(passage, name) for name in Passage.__dataclass_fields__},
+            **dict(zip(_FIELDS, _values_of(passage), strict=True)),
             "ordinal": ordinal,
             "slot": series + (ordinal if position is None else position),
             "marks": passage.marks | (Mark.TURN.value if is_turn else 0),
