@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import BigInteger, Connection, func, literal, select
 from sqlalchemy.exc import DBAPIError
 
@@ -158,10 +157,15 @@ class _OwnFile(ActivityStore):
         with self._setting_up:
             self._reconnect()
             if not self._is_sound():
-                with FileLock(self._lock_file):
+                with self._lock():
                     if not self._is_sound():
                         self._start_afresh()
             self._identity = sqlite_faults.identity(self._file)
+
+    def _lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock  # Slow to import, and seldom needed.
+
+        return FileLock(self._lock_file)
 
     def _reconnect(self) -> None:
         stale, self._connections = self._connections, Connections(self._open_file)
@@ -201,7 +205,7 @@ class _OwnFile(ActivityStore):
         if not sqlite_faults.is_damage(error):
             cause = sqlite_faults.explained(getattr(error, "orig", error), self._file)
             return f"{cause.rstrip('.')}. {_DISPOSABLE}"
-        with suppress(DBAPIError, OSError), self._setting_up, FileLock(self._lock_file):
+        with suppress(DBAPIError, OSError), self._setting_up, self._lock():
             if sqlite_faults.identity(self._file) == seen:
                 self._start_afresh()
             return "it was damaged, and has been started afresh. It held no memories. Try again."
