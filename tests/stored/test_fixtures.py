@@ -15,6 +15,7 @@ from sayso.api.hosting import Host
 from sayso.api.oauth import Authority
 from sayso.feeds.fetching import Fetcher
 from sayso.settings import load_settings
+from sayso.store.schema import REVISIONS
 from sayso.stores import open_store
 from tests.backends import postgres
 from tests.stored import fixtures, readings, write
@@ -71,6 +72,13 @@ def empty_tables(address):
         filled = dict(postgres.sql(" UNION ALL ".join(counts)))
     assert "memories" in filled
     return [name for name, has_rows in filled.items() if not has_rows]
+
+
+def test_every_format_has_a_fixture_for_each_database():
+    wanted = [
+        fixtures.FORMATS / revision / name for revision in REVISIONS for name in write.WRITERS
+    ]
+    assert wanted == PLACES, 'see "Changing a format" in docs/formats.md'
 
 
 def test_a_stored_store_opens_whole_and_goes_on_working(stored):

@@ -4,7 +4,7 @@ import re
 from contextlib import ExitStack, closing
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import MetaData, text
 
 from sayso.settings import load_settings
 from sayso.store.tables import metadata
@@ -37,6 +37,15 @@ def described(connection):
     query = _SQLITE if connection.dialect.name == "sqlite" else _POSTGRES
     rows = (repr(tuple(row)) for row in connection.execute(text(query)))
     return {re.sub(r"sayso_test_\w+", "", row) for row in rows}
+
+
+def declared_tables():
+    """The tables give a sparse index its condition for SQLite only, and a revision for both."""
+    copy = MetaData()
+    for table in metadata.tables.values():
+        for index in table.to_metadata(copy).indexes:
+            index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
+    return copy
 
 
 def schema_of(address):
@@ -79,7 +88,7 @@ def test_a_fresh_schema_is_the_declared_one(database, tmp_path):
             else:
                 other = ends.enter_context(fixtures.new_schema())[0]
                 connection.exec_driver_sql(f"CREATE SCHEMA {other}; SET search_path = {other}")
-            metadata.create_all(connection, checkfirst=False)
+            declared_tables().create_all(connection, checkfirst=False)
             declared = described(connection)
     assert {row for row in fresh ^ declared if not _UNDECLARED.search(row)} == set()
     assert len(declared) > 300
