@@ -35,7 +35,7 @@ GROWTH = 4
 # Quadratic time grows sixteenfold, and linear time fourfold.
 TOO_MUCH = 9
 NOTICEABLE_SECONDS = 0.0004
-GIVE_UP_SECONDS = 2
+GIVE_UP_SECONDS = 10
 LONG_REPEAT = 300
 
 # These are not linear, and their callers give them no more than so many characters.

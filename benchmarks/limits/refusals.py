@@ -77,7 +77,7 @@ def given(verb: str, name: str, content: bytes, *, size: int = 0) -> Work:
     """Save a file for a command. With a `size`, NUL bytes that take no room on disk follow."""
     Path(name).write_bytes(content)
     os.truncate(name, max(size, len(content)))
-    return command(verb, name)
+    return command(verb, name, "--owner")
 
 
 def client() -> tuple[httpx2.Client, str]:
@@ -143,6 +143,7 @@ def doubled(times: int) -> list:
 
 MULTIPART, ENCODED = "multipart/form-data; boundary=b", "application/x-www-form-urlencoded"
 FIELD = b'--b\r\nContent-Disposition: form-data; name="text"\r\n\r\n'
+ARCHIVE = b'{"format":"sayso-archive-1","k":['
 UPLOAD = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.md"\r\n\r\n'
 
 # Each has the words that its refusal must hold, and what prepares it.
@@ -199,6 +200,10 @@ CASES: dict[str, tuple[str, Callable[[], Work]]] = {
     "`import`: a zip that unpacks to 600 MB": (
         "expands",
         lambda: given("import", "a.zip", zipped("a.json", many(b" ", 600))),
+    ),
+    "`import`: an archive's line of 50 million values": (
+        "archive",
+        lambda: given("import", "a.jsonl", b"".join(many(b"{},", 150, ARCHIVE, b"0]}"))),
     ),
     "`hook`: endless input": ("longer than", lambda: command("hook", stdin=endless())),
     "`mcp`: a line of 1 GB": ("longer than", lambda: command("mcp", stdin=many(b"x", 1_000))),

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from sayso.api.throttle import DEFAULT_RATE_LIMIT
+from sayso.archive import lines
 from sayso.core import limits
 from sayso.feeds.fetching import Fetcher
 from sayso.server import events, guard, options
@@ -48,6 +49,7 @@ IN_CORE = {
     "Archive expansion": "EXPANSION",
 }
 ELSEWHERE = {
+    "Line of a Sayso archive": lines._LONGEST_LINE,
     "Fetched feed": Fetcher().max_bytes,
     "Request with a batch, document or archive": options.DEFAULT_MAX_BODY,
     "Other API or MCP request": guard._ONE_WRITE,

@@ -18,6 +18,7 @@ from sayso.core.inputs import Name, Time
 from sayso.core.times import to_utc
 from sayso.core.validation import validated
 from sayso.formats.expanding import expanded
+from sayso.formats.json_records import check_values
 from sayso.journal.identity import Identity, is_signed
 
 FORMAT = "sayso-archive-1"
@@ -149,8 +150,9 @@ def _spelled_lines(source: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def _parsed(spelled: bytes) -> Line | None:
     try:
+        check_values(spelled)
         line = orjson.loads(spelled)
-    except orjson.JSONDecodeError:
+    except (InvalidInput, orjson.JSONDecodeError):
         return None
     return line if isinstance(line, dict) else None
 

@@ -18,8 +18,9 @@ PASSAGE_TOKENS = 256
 
 # No passage is this long, so longer text need not be tokenised to know that it does not fit.
 _CHARACTERS_AT_MOST = 16 * PASSAGE_TOKENS
-# The splitter takes quadratic time over a text with no breaks, so it is shown this much at once.
-_WINDOW = 3 * _CHARACTERS_AT_MOST
+# The splitter takes quadratic time over a text with no breaks, so it is shown a window at a time:
+# this many characters for each token of a part.
+_WINDOW_PER_TOKEN = 24
 
 _CONTEXT_CHARACTERS = 240
 _CONTEXT_TOKENS = 96
@@ -125,13 +126,13 @@ def _split(text: str, count_tokens: TokenCounter, capacity: int) -> list[tuple[i
         return [(len(text) - len(text.lstrip()), text.strip())] if text.strip() else []
     splitter = TextSplitter.from_callback(lambda part: _size(count_tokens, part), capacity)
     parts: list[tuple[int, str]] = []
-    start = 0
-    while start + _WINDOW < len(text):
-        found = splitter.chunk_indices(text[start : start + _WINDOW])
+    start, window = 0, _WINDOW_PER_TOKEN * capacity
+    while start + window < len(text):
+        found = splitter.chunk_indices(text[start : start + window])
         # A part that starts near the window's end might have gone on past it.
-        settled = [each for each in found if each[0] < _WINDOW - _CHARACTERS_AT_MOST]
+        settled = [each for each in found if each[0] < window * 2 // 3]
         parts += [(start + offset, part) for offset, part in settled]
-        start += found[len(settled)][0] if len(settled) < len(found) else _WINDOW
+        start += found[len(settled)][0] if len(settled) < len(found) else window
     return parts + [(start + at, part) for at, part in splitter.chunk_indices(text[start:])]
 
 
