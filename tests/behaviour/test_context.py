@@ -25,6 +25,21 @@ def test_a_store_of_three_gives_what_bears_on_the_message_and_nothing_else(plann
         assert (block.text, block.memories, block.tokens) == ("", [], 0)
 
 
+@pytest.mark.real_model
+@pytest.mark.parametrize("kind", ["note", "document", "turn"])
+def test_the_last_sentence_of_a_long_text_is_recalled(planner, kind):
+    filler = " ".join(f"Vendor {n} sent the quarterly forecast." for n in range(90))
+    text = f"{filler} The spare key is under the blue pot"
+    if kind == "turn":
+        planner.threads.append("t", text)
+    elif kind == "document":
+        planner.documents.put("Misc", text)
+    else:
+        planner.remember(text)
+    assert "blue pot" in planner.context("how do I get in if locked out").text
+    assert planner.context("how do volcanoes form").text == ""
+
+
 def test_an_item_shows_id_author_date_and_trust(planner, coder):
     note = planner.remember(CANARY, type="constraint").memory
     block = coder.context("Do deploys need a canary?")

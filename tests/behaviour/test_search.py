@@ -227,3 +227,38 @@ def test_a_question_about_obligation_favours_a_constraint(planner):
     planner.remember("Invoices go out monthly")
     assert planner.search("How should invoices go out?")[0].memory == rule
     assert "rule" not in planner.search("How do invoices go out?")[0].why
+
+
+def test_an_answer_takes_on_more_of_a_question_before_it_than_of_a_statement(planner):
+    for thread, lead in [("asked", "Which glaze for the kiln?"), ("told", "Glaze for the kiln.")]:
+        planner.threads.extend(thread, [{"text": lead}, {"text": "the green one"}])
+    replies = [hit for hit in planner.search("kiln glaze") if hit.text == "the green one"]
+    assert [hit.memory.thread for hit in replies] == ["asked", "told"]
+    assert [hit.why["coverage"] for hit in replies] == [2, 2]
+
+
+def test_a_turn_that_gives_a_name_or_a_number_comes_before_a_vague_one(planner):
+    said = ["I flew to Lisbon", "I flew on 12", "Thanks, Ivo, I flew", "I flew to town"]
+    for thread, text in enumerate(said):
+        planner.threads.append(str(thread), text)
+    hits = planner.search("flew", mode="keyword", kinds=["turn"])
+    assert set(found(hits)[:2]) == set(said[:2])
+    assert ["vague" in hit.why for hit in hits] == [False, False, True, True]
+
+
+def test_prose_that_resembles_the_best_matches_moves_up_and_the_best_stays(planner):
+    def prose(subject, kilns):
+        return " ".join([f"{subject}{letter}" for letter in "abcdefghij"] * 5 + ["kiln"] * kilns)
+
+    texts = [
+        prose("clay", 9),
+        prose("clay", 8),
+        prose("clay", 7),
+        prose("rent", 6),
+        prose("clay", 4),
+    ]
+    planner.remember_many(texts)
+    hits = planner.search("kiln")
+    assert (hits[0].text, hits[-1].text) == (texts[0], texts[3])
+    assert hits[-1].why["feedback"] < 0
+    assert sum(hit.why.get("feedback", 0) for hit in hits) == pytest.approx(0, abs=0.01)

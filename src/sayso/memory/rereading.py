@@ -12,7 +12,7 @@ from sayso.search.ranking import Match
 CANDIDATES = 30
 
 # Alone the model ranks worse than in a blend: it knows nothing of dates or trust.
-_WEIGHT = 0.5
+_WEIGHT = 0.4
 
 # What a turn answers is at the end of the turn before it.
 _LEAD_IN_CHARACTERS = 160

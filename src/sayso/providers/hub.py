@@ -66,7 +66,9 @@ def fetched(model: Published, cache: Path, *, download: bool) -> Path:
     if QUANTISED in model.files:
         _fetch(model, QUANTISED, folder, download=download)
     elif not _is_converted(folder):
-        _convert(model, folder, download=download)
+        if not download:
+            raise _lacking(model, folder / QUANTISED)
+        _convert(model, folder)
     return folder
 
 
@@ -80,10 +82,15 @@ def _fetch(model: Published, name: str, folder: Path, *, download: bool) -> None
     if path.is_file() and sha256_of(path) == expected:
         return
     if not download:
-        raise Unavailable(f"it has not been downloaded. {model.fetched_by} fetches it")
+        raise _lacking(model, path)
     _download(model, name, folder)
     if sha256_of(path) != expected:
         raise Unavailable(f"the download of {name} is not the file that was expected")
+
+
+def _lacking(model: Published, path: Path) -> Unavailable:
+    state = f"its file {path} is damaged" if path.exists() else "it has not been downloaded"
+    return Unavailable(f"{state}. {model.fetched_by} fetches it")
 
 
 def _download(model: Published, name: str, folder: Path) -> None:
@@ -102,7 +109,7 @@ def _download(model: Published, name: str, folder: Path) -> None:
     )
 
 
-def _convert(model: Published, folder: Path, *, download: bool) -> None:
+def _convert(model: Published, folder: Path) -> None:
     from filelock import FileLock
 
     from sayso.providers.conversion import convert
@@ -111,7 +118,7 @@ def _convert(model: Published, folder: Path, *, download: bool) -> None:
         if _is_converted(folder):
             return
         for name in (_CONFIG, _TENSORS):
-            _fetch(model, name, folder, download=download)
+            _fetch(model, name, folder, download=True)
         (folder / QUANTISED).parent.mkdir(exist_ok=True)
         convert(folder / _CONFIG, folder / _TENSORS, folder / QUANTISED)
         # Written last, so that a conversion that was cut short is begun again.

@@ -102,6 +102,8 @@ class OnnxCrossEncoder(_Encoder):
     def score(self, query: str, texts: Sequence[str]) -> _Floats:
         """Return the logit that each text answers the query. None depends on the other texts."""
         outputs = self._each(self._run, [[self._encode((query, text))] for text in texts])
+        if any(output.size != 1 for output in outputs):
+            raise Unavailable("it does not give one score for each text")
         return np.array([output.item() for output in outputs], np.float32)
 
 

@@ -81,8 +81,7 @@ def weigh(
     by_wording = _WORDING_ALONE * coverage**doubt
     strength = np.maximum(by_meaning, by_wording) + _RULE_BONUS * block.mask(_RULES)
 
-    rivals = int(pool.candidates.sum()) if pool.is_complete else pool.statistics.passages
-    bar = _LEAST + _PER_DEVIATION * math.sqrt(2 * math.log(max(rivals, 2)))
+    bar = _LEAST + _PER_DEVIATION * math.sqrt(2 * math.log(max(_rivals(pool), 2)))
     bar = min(bar, _MOST) * (_WHEN_ANCHORED if anchored else 1)
     # A path, a ticket number or the like is no coincidence, unless it is everywhere.
     rare = pool.statistics.frequencies <= max(pool.statistics.passages / 20, 5)
@@ -100,6 +99,14 @@ def calibrate(model: Model, space: str | None) -> None:
     """Measure another model ahead of time, since none may run inside a transaction."""
     if space:
         _ordinary(model, space)
+
+
+def _rivals(pool: Pool) -> float:
+    """Count the chances of an accidental match. Those of one text's passages overlap."""
+    if not pool.is_complete:
+        return pool.statistics.passages
+    memory_ids = pool.block["memory_id"][pool.candidates].tolist()
+    return math.sqrt(len(memory_ids) * len(set(memory_ids)))
 
 
 def _similarity(pool: Pool, probe: Probe, model: Model) -> Array:

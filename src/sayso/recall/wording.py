@@ -30,6 +30,7 @@ _PERSONAL = re.compile(
 _LONGEST_REMARK = 8
 _SEEKING = re.compile(
     r"(?i:\b(?:what|which|who|where|when|why|how)\b[^!]{0,200}\?"
+    r"|^\W*(?:what|which|who|where|when|why|how) (?:do|does|did|can|should|is|are|was|were)\b"
     r"|\b(?:about|our|we|need|want|remind|tell|show|find|give)\b)"
     r"|\w[_/.]\w|\d|\w,? (?!I\b)[A-Z]"
 )

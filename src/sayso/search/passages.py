@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntFlag
+from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -26,6 +27,8 @@ from sayso.store.tables import Row, as_rows, passages
 # One sentence barely moves the vector of a long passage. So in a long text each sentence is
 # embedded too, and one that its passage's vector misses is kept as a passage of its own.
 _ASIDE_COSINE = 0.35
+# So is one that has nothing to do with the sentences around it, which would drown it.
+_UNRELATED_COSINE = 0.15
 _LONG_TEXT_CHARACTERS = 1_200
 
 # A number, or a name in the middle of a clause, where it is not that of the person spoken to.
@@ -128,15 +131,29 @@ def _embed(model: Model, jobs: list[tuple[Part, bool]]) -> Embedded:
         space, own_vectors = model.embed([sentence.text for _, _, sentence in inner])
         if space != name:
             raise Unavailable(f"The embedding model gave vectors of two kinds: {name}, {space}.")
-        for (part, vector, sentence), own, packed in zip(
-            inner, own_vectors, _packed(own_vectors), strict=True
+        missed = _missed(own_vectors, inner)
+        for (part, _, sentence), packed, is_missed in zip(
+            inner, _packed(own_vectors), missed, strict=True
         ):
-            if own @ vector < _ASIDE_COSINE:
+            if is_missed:
                 aside = _passage(replace(sentence, start=part.start + sentence.start), name, packed)
                 done[_fingerprint(part)].append(
                     replace(aside, marks=aside.marks | Mark.ASIDE.value)
                 )
     return done
+
+
+def _missed(own_vectors: Array, inner: list[tuple[Part, Array, Part]]) -> list[bool]:
+    """Tell, of each sentence, whether its passage's vector stands for it too poorly."""
+    cosines = np.vecdot(own_vectors, np.array([vector for _, vector, _ in inner]))
+    missed: list[bool] = []
+    for _, together in groupby(part for part, _, _ in inner):
+        span = slice(len(missed), len(missed) + len(list(together)))
+        own = own_vectors[span]
+        others = own.sum(axis=0) - own
+        is_odd = np.vecdot(own, others) < _UNRELATED_COSINE * np.linalg.norm(others, axis=1)
+        missed += ((cosines[span] < _ASIDE_COSINE) | is_odd).tolist()
+    return missed
 
 
 def _placed(group: list[Passage], part: Part) -> list[Passage]:

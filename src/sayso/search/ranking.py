@@ -5,6 +5,7 @@ docs/search.md says what each signal is for, and how the weights were chosen.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,21 +20,26 @@ from sayso.search.query import DAY, Probe
 from sayso.search.terms import query_terms
 
 WEIGHTS = {
-    "meaning": 1.0,
-    "keywords": 3.0,
-    "surroundings": 1.5,
+    "meaning": 0.8,
+    "topic": 0.25,
+    "keywords": 2.1,
+    "coverage": 2.0,
+    "surroundings": 0.4,
     "exact": 3.0,
-    "speaker": 2.4,
-    "date": 6.0,
-    "when": 2.4,
+    "speaker": 2.1,
+    "date": 4.5,
+    "when": 1.6,
     "rule": 0.8,
-    "question": -0.8,
-    "length": 0.6,
+    "question": -0.9,
+    "vague": -0.7,
+    "length": 0.35,
     "trust": 1.5,
 }
 
-# The share of each neighbour, in the order of NEIGHBOURS, in a turn's context.
-WINDOW = np.array([0.15, 0.25, 0.15, 0.15], "f4")
+# The share of each neighbour, in the order of NEIGHBOURS, in a turn's context. An answer leaves
+# out what its question said, so a question just before counts for much more.
+_WINDOW = np.array([0.2, 0.25, 0.15, 0.15], "f4")
+_WINDOW_OF_QUESTIONS = np.array([0.2, 0.7, 0.15, 0.15], "f4")
 
 # After a pause this long, the next turn starts a new exchange.
 _PAUSE = DAY // 2
@@ -49,7 +55,10 @@ _FAR_CLOSER = 1.0
 _SPANS = 4
 _TYPICAL_TURN_TERMS = 24
 _RESTATEMENT_COSINE = 0.75
-_RESTATEMENTS_EXAMINED = 20
+_LEADERS = 20
+_PROSE_TERMS = 40
+_FEEDBACK_SOURCES = 3
+_FEEDBACK_WEIGHT = 1.0
 
 # Given a block, some of its rows and their scores so far, it returns what to add to those.
 Fading = Callable[[Block, Array, Array], Array]
@@ -86,7 +95,10 @@ def rank(
     if fading:
         signals["faded"] = fading(block, rows, scores)
         scores += signals["faded"]
-    signals["newer"] = scorer.restatement_lift(scores)
+    leaders = scorer.leaders(scores)
+    signals["feedback"] = scorer.feedback(leaders, scores)
+    scores += signals["feedback"]
+    signals["newer"] = scorer.restatement_lift(leaders, scores)
     scores += signals["newer"]
 
     order = np.lexsort((-block["at"][rows], -scores))
@@ -146,14 +158,19 @@ class Scorer:
             rows, neighbours, shares = rows[keep], neighbours[keep], shares[keep]
         self.rows, self._near, self._shares = rows, neighbours, shares
         self._has_context = bool(shares.any())
+        self._spread = _TYPICAL_SPREAD
 
     def signals(self) -> Iterator[tuple[str, Array]]:
         """Yield the signals that bear on this query and these rows."""
         rows, probe, block = self.rows, self._probe, self._block
         if probe.vectors is not None and self._has_vector.any():
-            yield "meaning", self._meaning(probe.vectors)
+            closeness = self._closeness(probe.vectors)
+            yield "meaning", self._meaning(closeness)
+            yield "topic", self._by_sitting(np.maximum, closeness)
         if probe.terms:
-            yield "keywords", self._keywords()
+            counts = self._windowed(self._counts)
+            yield "keywords", self._keywords(counts)
+            yield "coverage", self._coverage(counts)
             yield "surroundings", self._surroundings()
         if probe.exact.any():
             yield "exact", (self._counts[rows][:, probe.exact] > 0).mean(axis=1)
@@ -166,7 +183,9 @@ class Scorer:
         if probe.asks_for_rule:
             yield "rule", block.mask(_RULES)[rows]
         if (is_turn := self._is_turn[rows]).any():
-            yield "question", is_turn & (block["marks"][rows] & Mark.QUESTION.value > 0)
+            marks = block["marks"][rows]
+            yield "question", is_turn & (marks & Mark.QUESTION.value > 0)
+            yield "vague", is_turn & (marks & Mark.SPECIFIC.value == 0)
             usual = np.log((1 + self._lengths[rows]) / _TYPICAL_TURN_TERMS)
             yield "length", is_turn * np.minimum(usual, 0.7)
         yield "trust", (block["trust"][rows] - trust.AGENT) / trust.USER
@@ -176,11 +195,29 @@ class Scorer:
         held, idf = self._counts[self.rows[place]] > 0, self._pool.statistics.idf
         return bool(2 * idf[held].sum() < idf.sum() and not held[self._probe.exact].any())
 
-    def restatement_lift(self, scores: Array) -> Array:
+    def leaders(self, scores: Array) -> Array:
+        """Return where the best stand, best first, less turns and whatever has no vector."""
+        best: Array = (-scores).argsort(kind="stable")[:_LEADERS]
+        return best[(self._has_vector & ~self._is_turn)[self.rows[best]]]
+
+    def feedback(self, leaders: Array, scores: Array) -> Array:
+        """Prose that resembles the best few passages is likely on the subject too.
+
+        Such passages only trade scores among themselves, so that they cannot crowd out another
+        kind of memory. The best keeps its place, however many others agree with each other.
+        """
+        change = np.zeros(len(scores))
+        prose = leaders[self._lengths[self.rows[leaders]] >= _PROSE_TERMS]
+        if len(prose) > _FEEDBACK_SOURCES:
+            vectors, rest = self._block.unit_vectors(self.rows[prose]), prose[1:]
+            likeness = vectors[1:] @ vectors[:_FEEDBACK_SOURCES].mean(axis=0) / self._spread
+            reordered = rest[(-scores[rest] - _FEEDBACK_WEIGHT * likeness).argsort(kind="stable")]
+            change[reordered] = scores[rest] - scores[reordered]
+        return change
+
+    def restatement_lift(self, leaders: Array, scores: Array) -> Array:
         """Of two notes that say nearly the same, put the more trusted, or the newer, first."""
         lift, block = np.zeros(len(scores)), self._block
-        leaders = (-scores).argsort(kind="stable")[:_RESTATEMENTS_EXAMINED]
-        leaders = leaders[(self._has_vector & ~self._is_turn)[self.rows[leaders]]]
         if len(rows := self.rows[leaders]) < 2:
             return lift
         matched, vectors, series = (
@@ -210,7 +247,8 @@ class Scorer:
         found = firsts[np.minimum(block["slot"][firsts].searchsorted(sought), len(firsts) - 1)]
         present = block["slot"][found] == sought
         present &= np.abs(block["at"][found] - block["at"][rows, None]) < _PAUSE
-        return found, present * WINDOW
+        asks = block["marks"][found] & Mark.QUESTION.value > 0
+        return found, present * np.where(asks, _WINDOW_OF_QUESTIONS, _WINDOW)
 
     def _windowed(self, values: Array) -> Array:
         own: Array = values.take(self.rows, axis=0)
@@ -220,43 +258,59 @@ class Scorer:
         summed: Array = own + (self._shares[:, None] @ near).reshape(own.shape)
         return summed
 
-    def _meaning(self, vectors: Array) -> Array:
-        """Return how many spreads above the ordinary each passage's similarity is."""
+    def _closeness(self, vectors: Array) -> Array:
+        """Return how many spreads above the ordinary each similarity in the whole pool is."""
         cosines = similarity(self._block, vectors)
         sampled = self._pool.background & self._has_vector
         ordinary = cosines[sampled if sampled.any() else self._has_vector]
         mean = ordinary.sum() / len(ordinary)
         deviations = ordinary - mean
         squares = deviations @ deviations + _TYPICAL_SPREAD_WEIGHT * _TYPICAL_SPREAD**2
-        spread = np.sqrt(squares / (len(ordinary) + _TYPICAL_SPREAD_WEIGHT))
-        meaning = self._windowed((cosines - mean) / spread * self._has_vector)
-        if self._has_context:
-            summed = self._windowed(
-                self._block.unit_vectors(slice(None)) * self._has_vector[:, None]
-            )
-            meaning /= np.maximum(np.sqrt(np.vecdot(summed, summed)), 1)
-        return meaning
+        self._spread = np.sqrt(squares / (len(ordinary) + _TYPICAL_SPREAD_WEIGHT))
+        closeness: Array = (cosines - mean) / self._spread * self._has_vector
+        return closeness
 
-    def _keywords(self) -> Array:
+    def _meaning(self, closeness: Array) -> Array:
+        meaning = self._windowed(closeness)
+        if not self._has_context:
+            return meaning
+        summed = self._windowed(self._block.unit_vectors(slice(None)) * self._has_vector[:, None])
+        scaled: Array = meaning / np.maximum(np.sqrt(np.vecdot(summed, summed)), 1)
+        return scaled
+
+    def _keywords(self, counts: Array) -> Array:
         statistics, lengths = self._pool.statistics, self._windowed(self._lengths)
         if self._has_context:
             lengths /= 1 + self._shares.sum(axis=1)
-        counts = self._windowed(self._counts)
         return _scaled(statistics.saturated(counts, lengths[:, None]) @ statistics.idf)
 
+    def _coverage(self, counts: Array) -> Array:
+        weights = self._pool.statistics.idf * ~self._probe.names
+        covered: Array = (counts > 0) @ weights / max(weights.sum(), 1e-9)
+        return covered
+
     def _surroundings(self) -> Array:
-        """Return how much of the query the whole thread, or the whole memory, holds."""
+        """Return how much of the query the whole sitting holds."""
+        counts = self._by_sitting(np.add, self._counts)
+        return _scaled(counts / (counts + 1) @ self._pool.statistics.idf)
+
+    def _by_sitting(self, combine: np.ufunc, values: Array) -> Array:
+        order, firsts, own = self._sittings
+        return combine.reduceat(values.take(order, axis=0), firsts).take(own, axis=0)
+
+    @cached_property
+    def _sittings(self) -> tuple[Array, Array, Array]:
+        """Group the pool by a thread's day, or by a few passages of one memory.
+
+        Return an order of the pool, where each group starts in it, and the group of each row.
+        """
         block = self._block
-        # A thread that runs for months is many conversations.
-        sittings = block["series"] + np.where(
-            self._is_turn, block["at"] // DAY, block["ordinal"] // 5
-        )
+        stretch = np.where(self._is_turn, block["at"] // DAY, block["ordinal"] // 5)
+        sittings = block["series"] + stretch
         order = sittings.argsort()
         ordered = sittings[order]
         firsts = run_starts(ordered)
-        counts = np.add.reduceat(self._counts.take(order, axis=0), firsts)
-        held = counts / (counts + 1) @ self._pool.statistics.idf
-        return _scaled(held[ordered[firsts].searchsorted(sittings[self.rows])])
+        return order, firsts, ordered[firsts].searchsorted(sittings[self.rows])
 
     def _speaker(self, label: str) -> Array:
         """Favour what the first person named said, and equally any other memory about them."""
