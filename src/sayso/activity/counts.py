@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, case
 
+from sayso.core.times import DAY
 from sayso.store.activity_store import ActivityStore
 from sayso.store.activity_tables import calls, lines, reads
 from sayso.store.prepared import Prepared, upsert
 from sayso.store.tables import Row, as_rows
-
-DAY = 86_400 * 10**6
 
 # How long a row outlives the last thing that it counts.
 KEPT_FOR = {calls: 400 * DAY, reads: 400 * DAY, lines: 30 * DAY}

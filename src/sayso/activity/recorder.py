@@ -21,7 +21,7 @@ from sayso.activity.counts import Call, Use
 from sayso.core.doors import DASHBOARD, current_door
 from sayso.core.errors import Unavailable
 from sayso.core.records import Memory, Receipt
-from sayso.core.times import to_micros
+from sayso.core.times import DAY, to_micros
 from sayso.governance.caller import Caller
 from sayso.governance.masking import mask
 from sayso.journal.chain import Journal
@@ -212,7 +212,7 @@ class Recorder:
             counts.add(self._store, connection, reads, read)
             for query in queries:
                 lines.append(connection, query)
-            if (now := taken[-1].at) - self._expired_at > counts.DAY:
+            if (now := taken[-1].at) - self._expired_at > DAY:
                 counts.expire(connection, now)
                 self._expired_at = now
 

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
-from sayso.activity.counts import DAY
 from sayso.core import trust
 from sayso.core.conditions import Facet, has, label
 from sayso.core.enums import NoteType
 from sayso.core.errors import Unavailable
+from sayso.core.times import DAY
 from sayso.memory.view import View
 from sayso.search.block import Array, Block
 from sayso.store.tables import Row

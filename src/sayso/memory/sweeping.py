@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from sayso.core import limits
-from sayso.core.conditions import Among, Condition, Facet, Not, all_of, any_of, has, holds
-from sayso.core.enums import Status
+from sayso.core.conditions import Among, Condition, Facet, all_of, any_of, has, holds
 from sayso.core.errors import InvalidInput, VersionConflict
 from sayso.core.governance_records import Sweep
 from sayso.core.inputs import SweepFilters
+from sayso.governance.gate import UNPURGED
 from sayso.journal.ledger import of_tenant
 from sayso.memory import entities, trash
 from sayso.memory.browsing import wanted
@@ -87,9 +87,7 @@ def purge(
     # What derives from a memory goes with it, in whichever project it is.
     with writing(session.unbound, dry_run=False) as change:
         if ids is None:
-            rows = _matching(
-                change, all_of(reach, condition, Not(has(Facet.STATUS, Status.PURGED)))
-            )
+            rows = _matching(change, all_of(reach, condition, UNPURGED))
         else:
             rows = [change.memory(each, reach) for each in ids]
         rows = _counted(rows, condition, if_count)

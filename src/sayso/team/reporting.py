@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from sqlalchemy import BigInteger, ColumnElement, cast, func, select
 
-from sayso.activity.counts import DAY, KEPT_FOR
+from sayso.activity.counts import KEPT_FOR
 from sayso.activity.lines import QUERY_TEXT, LineKind
 from sayso.core.names import to_json
 from sayso.core.records import Page
 from sayso.core.team_records import Event, Grouping, LogLevel, LogLine, RecordedQuery, Usage
-from sayso.core.times import to_datetime, to_micros
+from sayso.core.times import DAY, to_datetime, to_micros
 from sayso.governance.screening import screen
 from sayso.memory.change import Change
 from sayso.memory.rows import strings_in

@@ -2,8 +2,8 @@
 
 from sqlalchemy import func
 
-from sayso.activity.counts import DAY
 from sayso.core.enums import Kind, Outcome, Status
+from sayso.core.times import DAY
 from sayso.core.upkeep_records import Health, UpkeepStep
 from sayso.journal.ledger import chunks, of_tenant
 from sayso.memory import disputes

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, Table
 
-from sayso.activity.counts import DAY
 from sayso.core.enums import HoldStatus
-from sayso.core.times import FOREVER
+from sayso.core.times import DAY, FOREVER
 from sayso.journal.ledger import of_tenant
 from sayso.memory.change import Change
 from sayso.memory.view import View

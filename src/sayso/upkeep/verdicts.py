@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sayso.activity.counts import DAY
 from sayso.core.conditions import Facet, any_of, has, holds
 from sayso.core.enums import PROFILE_TYPES, Kind, NoteType
+from sayso.core.times import DAY
 from sayso.memory import fading
 from sayso.memory.rows import load_state
 from sayso.recall.derived import with_metadata
