@@ -64,7 +64,7 @@ def _claim_stdout() -> TextIO:
 def _claim_stdin() -> TextIO:
     """Keep the client's messages from a model or a command that reads its input."""
     wire = os.fdopen(os.dup(0), encoding="utf-8", errors="replace", closefd=False)
-    with Path(os.devnull).open() as nothing:
+    with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     return wire
 
