@@ -79,7 +79,7 @@ def _xml_item(entry: Any) -> Item:
 
 def _plain(html: str) -> str:
     with suppress(InvalidInput):
-        return to_markdown(html)[0].strip() if html else ""
+        return to_markdown(storable(html, ""))[0].strip() if html else ""
     return ""
 
 
