@@ -6,6 +6,7 @@ found by an index, so an idle tenant costs nothing.
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -30,6 +31,9 @@ _LATE = 600 * _SECOND
 _CLOCK_SLACK = 86_400 * _SECOND
 _TICK_SECONDS = 60
 _STOP_SECONDS = 5
+# A round of many tenants shares the interpreter with requests, and would take half of its time.
+_REST_PER_WORK = 4
+_LONGEST_REST_SECONDS = 10
 
 _NAME = "archivist"
 _THE_LEASE = lease.c.name == _NAME
@@ -57,12 +61,17 @@ class Runner:
             # A run that is cut off has lost nothing, and its lease runs out.
             thread.join(_STOP_SECONDS)
 
-    def tick(self) -> list[str]:
-        """Maintain the tenants that are due, if this is the runner, and return their names."""
+    def tick(self, *, rest: float = 0) -> list[str]:
+        """Maintain the tenants that are due, if this is the runner, and return their names.
+
+        After each, wait `rest` times as long as it took.
+        """
         started, done = self._now(), []
         if self._look_for_use():
             while not self._stopping.is_set() and (tenant := self._claim(started)):
+                began = time.monotonic()
                 done += [tenant] * self._maintain(tenant)
+                self._stopping.wait(min(rest * (time.monotonic() - began), _LONGEST_REST_SECONDS))
         return done
 
     def release(self) -> None:
@@ -75,7 +84,7 @@ class Runner:
         while not self._stopping.wait(min(_TICK_SECONDS, self._every / _SECOND)):
             has_ticked = True
             with _logged():
-                self.tick()
+                self.tick(rest=_REST_PER_WORK)
         with suppress(Unavailable):
             if has_ticked:
                 self.release()
