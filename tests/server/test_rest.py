@@ -178,7 +178,7 @@ def test_metrics_and_logs_hold_nothing_that_a_caller_typed(site, store, caplog, 
         http.post("/v1/notes", json={"text": "quillfern"}, headers={"Sayso-Tenant": "quillfern"})
         http.get("/v1/search?query=quillfern")
         http.request("QUILLFERN", "/quillfern")
-        monkeypatch.setattr("sayso.memory.searching.search", lambda _, query, *rest: {}[query])
+        monkeypatch.setattr("sayso.memory.searching.search", lambda _, query, *a, **k: {}[query])
         fault = http.get("/v1/search?query=quillfern")
         metrics = http.get("/metrics").text
     assert is_problem(fault, 500)
