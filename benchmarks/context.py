@@ -19,12 +19,16 @@ import sayso
 IDLE = Path(__file__).with_name("cases") / "idle.json"
 
 
+def text_of(record: dict) -> str:
+    return str(record["value"]) if "entity" in record else record["text"]
+
+
 def holds(block: str, text: str) -> bool:
     return json.dumps(text.strip(), ensure_ascii=False)[1:-1].replace("<", "\\u003c") in block
 
 
 def evidence(memory: sayso.Sayso, corpus: list[dict], queries: list[dict], budget: int) -> dict:
-    texts = {(record["group"], record["id"]): record["text"] for record in corpus}
+    texts = {(record["group"], record["id"]): text_of(record) for record in corpus}
     shares, tokens, seconds = [], [], []
     for query in queries:
         started = time.process_time()
