@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from sayso.core.names import digest
 from sayso.settings import home
 
@@ -42,7 +44,8 @@ class Pending:
         self._prompted.touch()
 
     def add(self, turn: dict[str, Any]) -> None:
-        _append(self._file, f"\n{json.dumps(turn)}")
+        with _lock():
+            _append(self._file, _line(turn))
 
     def turns(self) -> list[dict[str, Any]]:
         found = []
@@ -54,10 +57,11 @@ class Pending:
 
     def drop(self, stored: list[dict[str, Any]]) -> None:
         """Keep a prompt that came while the others were being stored."""
-        later = [turn for turn in self.turns() if turn not in stored]
-        self._file.unlink(missing_ok=True)
-        for turn in later:
-            self.add(turn)
+        with _lock():
+            later = [turn for turn in self.turns() if turn not in stored]
+            self._file.unlink(missing_ok=True)
+            if later:
+                _append(self._file, "".join(map(_line, later)))
 
     def note_compaction(self) -> None:
         _append(self._compacted, "")
@@ -80,6 +84,15 @@ class Pending:
                 yield Pending(file)
             elif idle > _KEPT_SECONDS:
                 file.unlink(missing_ok=True)
+
+
+def _lock() -> FileLock:
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(home() / "hooks.lock", mode=0o600)
+
+
+def _line(turn: dict[str, Any]) -> str:
+    return f"\n{json.dumps(turn)}"
 
 
 def _append(file: Path, text: str) -> None:
