@@ -8,13 +8,12 @@ import numpy as np
 from sayso.core.conditions import Condition, Within, any_of
 from sayso.core.enums import SearchMode
 from sayso.core.errors import Unavailable
+from sayso.core.times import DAY
 from sayso.providers.embedding import Model
 from sayso.search.block import Array
 from sayso.search.dates import NamedDate, asks_when, named_dates
 from sayso.search.speakers import Mention, in_first_person
 from sayso.search.terms import query_terms
-
-DAY = 86_400_000_000
 
 _MOST_TERMS = 128
 _OBLIGATION = re.compile(
