@@ -70,7 +70,7 @@ _OF_AN_EMBEDDER: dict[str, Answer] = {
     "empty vectors": _vectors(lambda vectors: [[] for _ in vectors]),
     "words for numbers": _vectors(lambda vectors: [["one"] * 64 for _ in vectors]),
     "zeros": _vectors(lambda vectors: [[0] * 64 for _ in vectors]),
-    "huge numbers": _vectors(lambda vectors: [[1e30] * 64 for _ in vectors]),
+    "huge numbers": _vectors(lambda vectors: [[1e30 * n for n in v] for v in vectors]),
     "ragged vectors": _vectors(lambda vectors: [v[n:] for n, v in enumerate(vectors)]),
     "shifting widths": _shifting_width(count()),
     "enormous vectors": _vectors(lambda vectors: [v * 500 for v in vectors]),

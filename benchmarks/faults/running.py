@@ -206,6 +206,8 @@ def _print_table(results: dict[Scenario, Result]) -> None:
         row(scenario.name, scenario.database, figures, "; ".join(filter(None, [verdict, remark])))
     for name, start in (("**All kills in operations**", "Kill "), ("**All faults**", "")):
         part = [result for each, result in results.items() if each.name.startswith(start)]
+        if not part:
+            continue
         failed = sum(bool(result.failure) for result in part)
         total = sum((result.figures for result in part), Counter())
         row(name, "", total, f"{failed} of {len(part)} scenarios failed")
