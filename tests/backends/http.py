@@ -7,11 +7,13 @@ from sayso.core.enums import Role
 from sayso.governance.caller import Caller
 from sayso.settings import load_settings
 from sayso.stores import open_store
+from tests.backends.sqlite import migrated
 from tests.server.serving import shared_server
 
 
 @contextmanager
 def store(request, folder, embedder, clock):
+    migrated(request, folder)
     with closing(open_store(load_settings(folder), embedder, clock)) as opened, ExitStack() as ends:
         host, url = shared_server(request.config, opened)
         keys = host.handle(Caller(tenant="default", name="owner", role=Role.OWNER)).keys

@@ -12,8 +12,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def connect(request, folder, embedder, clock):
-    with sqlite.store(request, folder, embedder, clock) as open_handle:
+def connect(folder, embedder, clock):
+    with sqlite.opening(folder, embedder, clock) as open_handle:
         yield open_handle
 
 

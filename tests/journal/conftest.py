@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 import sayso
-from tests.backends import postgres
+from tests.backends import postgres, sqlite
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -16,7 +16,7 @@ def address(request, tmp_path):
         with postgres.empty_schema(request) as schema:
             yield postgres.with_parameters(postgres.server_url(), schema=schema)
     else:
-        yield tmp_path / "store"
+        yield sqlite.migrated(request, tmp_path / "store")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 import sayso
 from sayso.settings import load_settings
 from sayso.stores import open_store
+from tests.backends.sqlite import migrated
 from tests.server.serving import shared_server
 
 
@@ -32,8 +33,9 @@ class Site:
 
 
 @pytest.fixture
-def store(tmp_path, embedder, clock):
-    with closing(open_store(load_settings(tmp_path / "store"), embedder, clock)) as opened:
+def store(request, tmp_path, embedder, clock):
+    folder = migrated(request, tmp_path / "store")
+    with closing(open_store(load_settings(folder), embedder, clock)) as opened:
         yield opened
 
 

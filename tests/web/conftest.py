@@ -9,7 +9,7 @@ from sayso.core.enums import Role
 from sayso.governance.caller import Caller
 from sayso.settings import load_settings
 from sayso.stores import open_store
-from tests.backends import postgres
+from tests.backends import postgres, sqlite
 from tests.server.serving import shared_server
 from tests.web import demo
 
@@ -75,10 +75,11 @@ def _value_of(control):
 @pytest.fixture
 def served(request, tmp_path, embedder, clock):
     with ExitStack() as ends:
-        place = tmp_path / "store"
         if getattr(request, "param", None) == "postgres":
             schema = ends.enter_context(postgres.empty_schema(request))
             place = postgres.with_parameters(postgres.server_url(), schema=schema)
+        else:
+            place = sqlite.migrated(request, tmp_path / "store")
         store = ends.enter_context(closing(open_store(load_settings(place), embedder, clock)))
         yield shared_server(request.config, store)
 
