@@ -18,7 +18,7 @@ FEW = 100
 def measure(database: str, data: Synthetic, tenants: int) -> list[dict]:
     return [
         *_tour(database, data, [FEW]),
-        *_tour(database, data, [FEW, tenants // 5, tenants // 2, tenants]),
+        *_tour(database, data, sorted({FEW, tenants // 5, tenants // 2, tenants})),
     ]
 
 
