@@ -21,6 +21,7 @@ from sayso.core.errors import InvalidInput, Unavailable
 from sayso.core.governance_records import Rule
 from sayso.core.times import to_micros
 from sayso.governance.contradictions import stances_of
+from sayso.governance.keys import open_entry
 from sayso.governance.principals import SYSTEM_ID, Principals
 from sayso.governance.rulebook import in_force
 from sayso.governance.rules import check_parameters
@@ -103,7 +104,7 @@ def restore(
         record = ledger_of(STORE_WIDE)
         if archive.public_key != keys.identity.public_key:
             signers.accept(record, owner, archive.public_key)
-        signers.record(record, owner, RESTORED, archive.sha256)
+        open_entry(record, owner, RESTORED, archive.sha256)
         if into_empty_store:
             _add_rules(record, shared)
         actor = Principals(record, owner).own_id

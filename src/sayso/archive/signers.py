@@ -1,12 +1,10 @@
 """Whose archives the owner believes, and which were restored. The store-wide chain says both."""
 
-from dataclasses import replace
-
 from sayso.core.archive_records import Signer
 from sayso.core.errors import NotFound
 from sayso.core.times import to_datetime
 from sayso.governance.caller import Caller
-from sayso.governance.principals import Principals
+from sayso.governance.keys import open_entry
 from sayso.journal.chain import STORE_WIDE, Journal
 from sayso.journal.erasures import erased_chains
 from sayso.journal.ledger import Ledger, Snapshot, of_tenant
@@ -34,7 +32,7 @@ def accepted(store_wide: Snapshot) -> dict[str, Signer]:
 def accept(store_wide: Ledger, owner: Caller, public_key: str) -> Signer:
     if signer := accepted(store_wide).get(public_key):
         return signer
-    record(store_wide, owner, ACCEPTED, public_key)
+    open_entry(store_wide, owner, ACCEPTED, public_key)
     return Signer(public_key=public_key, accepted_at=to_datetime(store_wide.now))
 
 
@@ -42,7 +40,7 @@ def drop(journal: Journal, owner: Caller, public_key: str) -> Signer:
     with journal.write(STORE_WIDE) as ledger:
         if not (signer := accepted(ledger).get(public_key)):
             raise NotFound("public_key: is not among the accepted ones")
-        record(ledger, owner, DROPPED, public_key)
+        open_entry(ledger, owner, DROPPED, public_key)
     return signer
 
 
@@ -51,12 +49,6 @@ def erased_sources(store_wide: Snapshot) -> set[str]:
     erased = erased_chains(store_wide)
     pairs = (entry["subject"].split() for entry in _entries(store_wide, RESTORED))
     return erased | {source for source, here in pairs if here in erased}
-
-
-def record(store_wide: Ledger, owner: Caller, action: str, subject: str) -> None:
-    principals = Principals(store_wide, replace(owner, tenant=STORE_WIDE))
-    store_wide.open_entry(principals.own_id, action, subject)
-    principals.enrol(store_wide)
 
 
 def _entries(store_wide: Snapshot, *actions: str) -> list[Row]:

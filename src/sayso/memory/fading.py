@@ -30,7 +30,7 @@ HALF_LIVES = {
 _PROMOTED_HALF_LIFE = 1460 * DAY
 GRACE = DAY
 
-# What a wholly faded note loses. A match of all the keywords is worth twice that.
+# What a wholly faded note loses. A match of all the keywords is worth three times that.
 WEIGHT = 1.5
 
 # Being returned is use, so without a cap whatever ranks first would stay there for ever.
