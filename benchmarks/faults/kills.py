@@ -89,14 +89,14 @@ def _inspecting(trial: Trial, store: str) -> Iterator[Callable[[], AbstractConte
         yield partial(owner_of, store)
 
 
-def writes(trial: Trial) -> None:
+def writes(trial: Trial, kind: str = "") -> None:
     def work(store: str, promises: Promises, dice: Random, start: Start) -> None:
         memory = sayso.open(store)
         # The first call of a process is mostly spent before its transaction.
-        promises.write(memory, Write.random(dice))
+        promises.write(memory, Write.random(dice, kind))
         start()
         for _ in range(2):
-            promises.write(memory, Write.random(dice))
+            promises.write(memory, Write.random(dice, kind))
 
     def rounds() -> Iterator[Work]:
         store, promises = trial.new_store(), trial.new_promises()
@@ -114,6 +114,10 @@ def writes(trial: Trial) -> None:
 
 
 def imports(trial: Trial) -> None:
+    writes(trial, "import")
+
+
+def restores(trial: Trial) -> None:
     """Archives are restored into new tenants, and must be there whole or not at all."""
     archive, source = trial.path(), trial.new_promises()
     sample = Write.random(trial.dice, "batch", size=10)

@@ -41,11 +41,12 @@ class Promises:
     def close(self) -> None:
         os.close(self._sink)
 
-    def write(self, memory: sayso.Sayso, write: Write) -> list[sayso.Receipt]:
+    def write(self, memory: sayso.Sayso, write: Write) -> list:
         self.begin(write)
         receipts = write.perform(memory.using(agent=AGENT, tenant=write.tenant))
         embedded = not any(each.warnings for each in receipts)
-        self.acknowledge(write, [each.memory.id for each in receipts], embedded=embedded)
+        ids = [getattr(each, "memory", each).id for each in receipts]
+        self.acknowledge(write, ids, embedded=embedded)
         return receipts
 
     def begin(self, write: Write) -> None:

@@ -52,7 +52,7 @@ class Write:
             "metadata": {"write": self.name, "place": place},
         }
 
-    def perform(self, memory: sayso.Sayso) -> list[sayso.Receipt]:
+    def perform(self, memory: sayso.Sayso) -> list[sayso.Receipt] | list[sayso.ImportedItem]:
         """Doing it again is a retry, since it has the same request ids."""
         items = [
             {"text": text, "request_id": f"{self.name}-{place}", **self.described(place)}
@@ -63,6 +63,11 @@ class Write:
                 return [memory.remember(**items[0])]
             case "batch":
                 return memory.remember_many(items)
+            case "import":
+                notes = [{"kind": "note", **item} for item in items]
+                for note in notes:
+                    del note["request_id"]  # An import knows its repeats by their content.
+                return memory.import_many(notes)
             case "turns":
                 return memory.threads.extend("talk", items)
             case "document":
