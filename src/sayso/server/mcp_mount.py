@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -35,7 +34,6 @@ from sayso.server.oauth.site import (
 from sayso.server.options import DEFAULT_MAX_BODY
 from sayso.server.problems import fit_for_strangers, problem_for
 from sayso.server.requests import charged, placed, token_in
-from sayso.server.workers import Workers
 
 _ADMISSION = "sayso.mcp"
 
@@ -67,7 +65,6 @@ class _McpEndpoint:
         self._host = host
         self._authority = authority
         self._site = site
-        self._workers = Workers()
         # Apart, so that agents who wait for a message do not use up everyone's threads.
         self._waiting = CapacityLimiter(_WAITING_CALLS)
         # The app's guard checks Host, Origin and the body's size, for this route as for all.
@@ -114,10 +111,10 @@ class _McpEndpoint:
         return _Admission(self._host.handle(placed(caller, request)).using(remote=True), tools)
 
     async def _run(self, call: mcp_server.Request, tool: Tool, arguments: dict[str, Any]) -> Reply:
-        run = partial(tool.call, lambda: _admission(call).memory, arguments)
-        if arguments.get("wait"):
-            return await to_thread.run_sync(run, limiter=self._waiting)
-        return await self._workers.run(run)
+        threads = self._waiting if arguments.get("wait") else None
+        return await to_thread.run_sync(
+            tool.call, lambda: _admission(call).memory, arguments, limiter=threads
+        )
 
     def _refusal(self, request: Request, error: SaysoError) -> Response:
         response = problem_for(fit_for_strangers(error))

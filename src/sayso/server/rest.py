@@ -1,7 +1,6 @@
 """The route table, served."""
 
 from collections import defaultdict
-from functools import partial
 from operator import attrgetter
 
 from anyio import CapacityLimiter, to_thread
@@ -16,8 +15,8 @@ from sayso.core.doors import door
 from sayso.core.errors import InvalidInput
 from sayso.governance.caller import Caller
 from sayso.server.requests import admit, admitted, body_arguments, query_arguments
-from sayso.server.workers import Workers
 
+_THREADS = 32
 _WAITING_THREADS = 500
 
 # The server buffers this much of any request. Only a longer body waits until its key is checked,
@@ -31,7 +30,7 @@ def add_operations(app: Starlette, host: Host) -> None:
         for method, path in ((route.method, route.path), route.with_body):
             by_path[path][method] = route
     # Apart, so that neither writers who queue for the journal nor long polls keep a reader waiting.
-    reading, writing = Workers(), Workers()
+    reading, writing = CapacityLimiter(_THREADS), CapacityLimiter(_THREADS)
     waiting = CapacityLimiter(_WAITING_THREADS)
 
     def add(path: str, routes: dict[str, Route]) -> None:
@@ -40,11 +39,12 @@ def add_operations(app: Starlette, host: Host) -> None:
             has_body = request.method not in ("GET", "HEAD")
             caller = await admitted(host, request) if has_body and _may_be_long(request) else None
             body = await request.body() if has_body else None
-            call = partial(_run, host, route, caller, request, body)
+            threads = reading if route.method == "GET" else writing
             if route.name.endswith(".wait"):
-                result = await to_thread.run_sync(call, limiter=waiting)
-            else:
-                result = await (reading if route.method == "GET" else writing).run(call)
+                threads = waiting
+            result = await to_thread.run_sync(
+                _run, host, route, caller, request, body, limiter=threads
+            )
             return Response(result, media_type="application/json")
 
         app.add_route(path, endpoint, methods=list(routes))
