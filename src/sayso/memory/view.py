@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import ColumnElement, bindparam
 from sqlalchemy.sql.elements import KeyedColumnElement
 
-from sayso.core.conditions import ANYTHING, Condition, all_of, holds
+from sayso.core.conditions import ANYTHING, SHARED, Condition, all_of, holds
 from sayso.core.enums import Kind, NoteType, ReviewStatus, Status, TurnRole
 from sayso.core.errors import NotFound
 from sayso.core.names import SHORT_ID_LENGTH
@@ -69,7 +69,10 @@ class View:
         self.now = snapshot.now
         self.principals = Principals(snapshot, caller)
         self.rules = rules_for(snapshot, caller)
-        self.gate = Gate(caller, self.principals.own_id, snapshot.now, self.rules)
+        # One who has never written gets a new id each time, which would defeat the index's caches.
+        is_stranger = store is not None and not self.principals.is_enrolled
+        own_id = SHARED if is_stranger else self.principals.own_id
+        self.gate = Gate(caller, own_id, snapshot.now, self.rules)
 
     @property
     def place(self) -> Place:
