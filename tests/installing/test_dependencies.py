@@ -14,8 +14,12 @@ from tests.outside import PROJECT
 
 ABOUT = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]
 
-# Packages that may be absent here, by the module that each brings.
-_OF_EXTRAS = {"agents": "openai-agents", "pydantic_ai": "pydantic-ai-slim"}
+# Packages that may be absent here, or that share their module with others, by that module.
+_OF_EXTRAS = {
+    "agents": "openai-agents",
+    "langgraph": "langgraph",
+    "pydantic_ai": "pydantic-ai-slim",
+}
 # Another package imports these for us, and does not require them itself.
 _USED_INDIRECTLY = {"lxml", "python-multipart"}
 
