@@ -87,7 +87,6 @@ def field_is_query(field, root):
 def furnish(owner):
     owner.facts.set("a/b", "a/b", 1)
     owner.threads.append("a/b", "Hello")
-    owner.using(agent="ana").agents.register()
     return {
         "notes": owner.remember("Pumps need oil.").memory.id,
         "documents": owner.documents.put("Manual", "# Use\n\nGently.").memory.id,
@@ -111,6 +110,7 @@ def test_what_passes_the_checks_gets_an_answer_or_a_refusal_and_leaves_the_store
     names = OPERATIONS.keys() - ONLY_CHECKED if is_all else USUALLY_TRIED
     for operation in map(OPERATIONS.get, sorted(names)):
         owner = connect(owner=True, tenant=operation.name)
+        connect(agent="ana", tenant=operation.name).agents.register()
         for name, arguments, may_pass in calls(operation, furnish(owner)):
             try:
                 if may_pass:

@@ -94,11 +94,11 @@ def test_with_the_model_cached_nothing_reaches_the_network(folder, monkeypatch):
     attempts = []
     monkeypatch.setattr(socket.socket, "connect", lambda *to: attempts.append(to))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *to, **how: attempts.append(to))
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
     with sayso.open(folder) as memory:
         memory.remember_many([f"note {number}" for number in range(900)])
         assert all(memory.search(f"note {number}").warnings == [] for number in range(100))
-        assert (attempts, threading.active_count()) == ([], threads)
+        assert (attempts, set(threading.enumerate()) - threads) == ([], set())
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
