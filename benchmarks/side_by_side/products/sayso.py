@@ -9,6 +9,10 @@ from side_by_side.products import TOP, Base
 # Loaded memories are spread over this much of the past, so that searches pay for fading.
 HISTORY = timedelta(days=730)
 
+# `feedback` reorders this many of the most similar, which is undone here.
+_REORDERED = 20
+_OF_SIMILARITY = {"meaning", "topic", "feedback"}
+
 
 class Store(Base):
     def __init__(self, folder, embedder):
@@ -35,9 +39,12 @@ class Store(Base):
     def nearest(self, query):
         # Before the first day nothing has faded. A date, or "when", still brings other signals.
         self.ago = 2 * HISTORY
-        hits = self.memory.search(query, limit=TOP, mode="semantic")
+        hits = self.memory.search(query, limit=_REORDERED, mode="semantic")
         self.ago = timedelta()
-        return _texts(hits) if all(hit.why.keys() <= {"meaning"} for hit in hits) else None
+        if any(hit.why.keys() - _OF_SIMILARITY for hit in hits):
+            return None
+        hits.sort(key=lambda hit: -hit.why.get("meaning", 0))
+        return _texts(hits)[:TOP]
 
     def add_keyed(self, record):
         entity = f"item/{record.number}"
