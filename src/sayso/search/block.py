@@ -50,6 +50,14 @@ class Occurrences(NamedTuple):
         at = kept.nonzero()[0]
         return Occurrences(self.rows[at], self.places[at], self.counts[at])
 
+    def table(self, block: "Block", rows: Array, terms: int) -> Array:
+        """Count each term (across) in each of a block's sorted `rows` (down)."""
+        is_asked = np.zeros(len(block), bool)
+        is_asked[rows] = True
+        own, counts = self.where(is_asked[self.rows]), np.zeros((len(rows), terms), "f4")
+        counts[rows.searchsorted(own.rows), own.places] = own.counts
+        return counts
+
 
 def model_code(name: str | None) -> int:
     return NO_VECTOR if name is None else zlib.crc32(name.encode()) | 1
@@ -179,13 +187,6 @@ class Block:
         counts = np.append(firsts[1:], len(rows))[: len(firsts)] - firsts
         return Occurrences(rows[firsts], places[firsts], counts)
 
-    def term_counts(self, terms: Sequence[int]) -> Array:
-        """Count each term (across) in each row (down)."""
-        found = self.occurrences(np.array(terms, "u4"))
-        counts = np.zeros((len(self), len(terms)), "f4")
-        counts[found.rows, found.places] = found.counts
-        return counts
-
     def cosines(self, vectors: Array, rows: Array | None = None) -> Array:
         """Compare each row, or each of `rows` (down), with each unit vector (across)."""
         own, scales = self["vector"], self["scale"]
@@ -229,7 +230,7 @@ NO_ROWS = np.zeros(0, np.intp)
 
 
 class Picked(Block):
-    """Some rows of several blocks. A column is gathered only when it is asked for."""
+    """Some rows, in order, of several blocks. A column is gathered only when it is asked for."""
 
     def __init__(self, picks: Sequence[tuple[Block, Array]]) -> None:
         self._picks = [pick for pick in picks if len(pick[1])] or [(EMPTY, NO_ROWS)]
@@ -245,6 +246,16 @@ class Picked(Block):
     def derived(self, compute: Callable[..., Array], *arguments: Hashable) -> Array:
         return np.concatenate(
             [block.derived(compute, *arguments)[rows] for block, rows in self._picks]
+        )
+
+    def term_counts(self, terms: Sequence[int]) -> Array:
+        """Count each term (across) in each row (down), from the blocks' own indexes."""
+        sought = np.array(terms, "u4")
+        return np.concatenate(
+            [
+                block.occurrences(sought).table(block, rows, len(terms))
+                for block, rows in self._picks
+            ]
         )
 
 

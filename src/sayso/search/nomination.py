@@ -155,15 +155,9 @@ class _Search:
 
     def term_counts(self, pooled: list[Array]) -> Array:
         """Count each of the probe's terms (across) in each of these rows (down)."""
-        counts = np.zeros((sum(map(len, pooled)), len(self._probe.terms)), "f4")
-        first = 0
-        for block, rows, found in zip(self._blocks, pooled, self._found, strict=True):
-            is_pooled = np.zeros(len(block), bool)
-            is_pooled[rows] = True
-            own = found.where(is_pooled[found.rows])
-            counts[first + rows.searchsorted(own.rows), own.places] = own.counts
-            first += len(rows)
-        return counts
+        each = zip(self._found, self._blocks, pooled, strict=True)
+        terms = len(self._probe.terms)
+        return np.concatenate([found.table(block, rows, terms) for found, block, rows in each])
 
     def _by_keyword(self, among: list[Selection]) -> Iterator[_Scored]:
         names, statistics = self._probe.names, self.statistics

@@ -9,7 +9,7 @@ import numpy as np
 
 from sayso.core.conditions import Condition
 from sayso.journal.ledger import Snapshot
-from sayso.search.block import Array, Block, Mask
+from sayso.search.block import Array, Block, Mask, Picked
 from sayso.search.passages import Mark
 from sayso.search.query import Probe
 
@@ -54,7 +54,7 @@ class Pool:
     `unembedded` and `foreign` count the wanted passages with no vector, or another model's.
     """
 
-    block: Block
+    block: Picked
     counts: Array
     candidates: Mask
     background: Mask
