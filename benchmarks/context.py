@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from retrieval import load, read_lines
+from retrieval import load
+from synthetic import read_lines
 
 import sayso
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from retrieval import read_lines
+from synthetic import read_lines
 
 from sayso.providers import hub
 from sayso.providers.onnx import OnnxEmbedder, load_published

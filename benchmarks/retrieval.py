@@ -14,14 +14,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean, median
 
+from synthetic import read_lines
+
 import sayso
 
 DEPTHS = (1, 5, 10, 20)
-
-
-def read_lines(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8-sig") as file:
-        return [json.loads(line) for line in file if line.strip()]
 
 
 def load(memory: sayso.Sayso, corpus: list[dict]) -> dict[str, list[str]]:
